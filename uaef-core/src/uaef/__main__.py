@@ -1,0 +1,3 @@
+from uaef.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""What a metric is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from uaef.models import AgentTrace, GroundTruth, Message, MessageRole, ToolCall, Turn, turns_of
+from uaef.privacy import Masker
+
+if TYPE_CHECKING:
+    from uaef.judges import Consultation
+
+
+@dataclass(slots=True)
+class EvaluationContext:
+    """One conversation, or one turn of it. Treat all of it as read-only."""
+
+    trace: AgentTrace
+    ground_truth: GroundTruth | None = None
+    context: Sequence[str] = ()
+    """Source passages. By default, those that were retrieved, else the ground truth's."""
+    turn: Turn | None = None
+    """Set for a per-turn metric."""
+    masker: Masker = field(default_factory=Masker)
+    consultation: "Consultation | None" = None
+    """The way to judges and embedders. Only `llm_` and `embed_` metrics get one."""
+    _turns: list[Turn] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        self.ground_truth = self.ground_truth or self.trace.ground_truth
+        if not self.context:
+            documents = self.ground_truth.context_documents if self.ground_truth else ()
+            self.context = self.trace.context or documents
+
+    @property
+    def turns(self) -> list[Turn]:
+        if self._turns is None:
+            self._turns = turns_of(self.trace)
+        return self._turns
+
+    @property
+    def input(self) -> str:
+        """The user's words in this turn; for a whole conversation, in the last answered turn."""
+        if turn := self._current:
+            return turn.input
+        return "\n".join(m.content for m in self.trace.messages if m.role is MessageRole.USER)
+
+    @property
+    def output(self) -> str:
+        """The agent's reply in this turn; for a whole conversation, its last reply."""
+        return turn.output if (turn := self._current) else ""
+
+    @property
+    def history(self) -> list[Message]:
+        """The messages before `input`."""
+        return self.trace.messages[: turn.start] if (turn := self._current) else []
+
+    @property
+    def tool_calls(self) -> Sequence[ToolCall]:
+        if self.turn is None or len(self.turns) == 1:
+            return self.trace.tool_calls
+        return self.turn.tool_calls
+
+    def excerpt(self, text: str, length: int = 80) -> str:
+        """A masked, shortened quotation for a reason."""
+        return self.masker.excerpt(text, length)
+
+    def at(self, turn: Turn) -> "EvaluationContext":
+        return replace(self, turn=turn)
+
+    @property
+    def _current(self) -> Turn | None:
+        return self.turn or (self.turns[-1] if self.turns else None)

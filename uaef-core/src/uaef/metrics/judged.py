@@ -1,0 +1,77 @@
+"""A metric that a language model decides: a rubric and a scale."""
+
+from typing import Any, ClassVar
+
+
+from uaef.errors import UsageError
+from uaef.judges import Answer, LocalJudge, Question
+from uaef.metrics.base import Metric, Phase
+from uaef.metrics.context import EvaluationContext
+from uaef.metrics.rating import rating_question, read_rating
+from uaef.models import MetricScore, Status
+
+
+class JudgeMetric(Metric):
+    """Set `rubric`, with the score levels described, and core does the rest.
+
+    For a verdict that is no rating, override `question` and `read`.
+    """
+
+    rubric: str = ""
+    scale: ClassVar[tuple[int, int]] = (0, 100)
+
+    def settle(self, context: EvaluationContext) -> MetricScore | None:
+        """A result that needs no judge, if there is one."""
+        return None if context.turns else self.skipped("The agent gave no reply")
+
+    def material(self, context: EvaluationContext) -> dict[str, str]:
+        """What the judge must see besides the conversation, by title."""
+        material = {}
+        if self.requires_context:
+            material |= {f"Passage {n}": text for n, text in enumerate(context.context, 1)}
+        truth = context.ground_truth
+        if self.requires_ground_truth and truth and truth.expected_output is not None:
+            material["Reference answer"] = truth.expected_output
+        return material
+
+    def question(self, context: EvaluationContext) -> Question[Any]:
+        turns = context.turns if self.phase == Phase.PER_TURN else []
+        return rating_question(self.rubric, self.scale, turns, self.material(context))
+
+    def read(self, answer: Answer[Any], context: EvaluationContext) -> MetricScore:
+        """Turn the judge's verdict into a score."""
+        turns = context.turns if self.phase == Phase.PER_TURN else []
+        score, reason, metadata = read_rating(answer.verdict, self.scale, turns)
+        return self.scored(score, reason, **metadata)
+
+    def judge_locally(self, context: EvaluationContext) -> MetricScore:
+        """Override it to give the metric a free method, which may answer `undecided`."""
+        raise NotImplementedError
+
+    @property
+    def has_local_method(self) -> bool:
+        return type(self).judge_locally is not JudgeMetric.judge_locally
+
+    def prepare(self) -> None:
+        """Load what `judge_locally` needs. Called before a run that will use it."""
+
+    async def evaluate(self, context: EvaluationContext) -> MetricScore:
+        if settled := self.settle(context):
+            return settled
+        consultation = context.consultation
+        if consultation is None:
+            raise UsageError(f"Run {self.name} through uaef.api, which connects it to a judge.")
+        if isinstance(consultation.judge, LocalJudge):
+            return self.judge_locally(context)
+        question = self.question(context)
+        if consultation.triage and self.has_local_method:
+            local = self.judge_locally(context)
+            if local.status is not Status.UNDECIDED:
+                consultation.spare(question)
+                return local
+        answer = await consultation.ask(question)
+        score = self.read(answer, context)
+        score.decided_by = answer.model
+        if answer.shortened:
+            score.metadata["shortened"] = True
+        return score

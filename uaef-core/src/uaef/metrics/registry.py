@@ -1,0 +1,207 @@
+"""Which metrics there are, and who brought them."""
+
+import difflib
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from uaef.errors import UsageError
+from uaef.metrics.base import COST_KINDS, Metric, Phase, reported_name
+from uaef.plugins import PluginManager, default_manager
+from uaef.plugins.known import KNOWN_PLUGINS
+from uaef.plugins.manager import Plugin
+
+MetricT = TypeVar("MetricT", bound=type[Metric])
+
+
+@dataclass(frozen=True)
+class Registration:
+    metric: type[Metric]
+    plugin: str | None
+    """None for a metric that the program registered itself."""
+
+    @property
+    def owner(self) -> str:
+        where = f"{self.metric.__module__}.{self.metric.__qualname__}"
+        return f"plugin {self.plugin!r} ({where})" if self.plugin else where
+
+
+class MetricRegistry:
+    """The enabled plugins' metrics and those registered by hand. It follows the plugins' state."""
+
+    def __init__(self, plugins: PluginManager | None = None) -> None:
+        self.plugins = plugins or default_manager()
+        self._by_hand: dict[str, Registration] = {}
+        self._all: dict[str, Registration] = {}
+        self._generation: int | None = None
+        self._registering: Plugin | None = None
+
+    @property
+    def registrations(self) -> dict[str, Registration]:
+        """By the name under which each metric is listed and reported."""
+        if self._generation != self.plugins.generation:
+            self._generation = self.plugins.generation
+            self._all = dict(self._by_hand)
+            for plugin in self.plugins.enabled():
+                self._register_from(plugin)
+        return self._all
+
+    def register(self, metric: MetricT) -> MetricT:
+        """Add a metric class. Adding the same one again does nothing."""
+        plugin = self._registering
+        try:
+            self._add(Registration(metric, plugin.info.name if plugin else None))
+        except ValueError as error:
+            if plugin is None:
+                raise
+            plugin.report(str(error))
+        return metric
+
+    def get(self, name: str) -> type[Metric]:
+        """The class of a metric. Its prefix can be left out where that is unambiguous."""
+        if name in self.registrations:
+            return self.registrations[name].metric
+        found = [
+            entry.metric
+            for entry in self.registrations.values()
+            if name in (entry.metric.name, entry.metric.name.partition("_")[2])
+        ]
+        if len(found) > 1:
+            choices = " or ".join(sorted(metric.name for metric in found))
+            raise UsageError(f"Metric {name!r} is ambiguous: say {choices}.")
+        if not found:
+            unknown = f"Unknown metric {name!r}. Available: {self.names()}"
+            raise UsageError(f"{unknown} {self._hint(name)}".strip())
+        return found[0]
+
+    def names(self) -> list[str]:
+        return sorted(self.registrations)
+
+    def names_by_dimension(self) -> dict[str, list[str]]:
+        grouped: dict[str, list[str]] = {}
+        for name in self.names():
+            grouped.setdefault(self.get(name).dimension, []).append(name)
+        return dict(sorted(grouped.items()))
+
+    def suites(self) -> dict[str, Sequence[str]]:
+        return self.plugins.merge("uaef_suites")
+
+    def suite(self, name: str) -> Sequence[str]:
+        suites = self.suites()
+        if name not in suites:
+            unknown = f"Unknown suite {name!r}. Available: {sorted(suites)}"
+            raise UsageError(f"{unknown} {self._plugin_hint(name) or ''}".strip())
+        return suites[name]
+
+    def _register_from(self, plugin: Plugin) -> None:
+        self._registering = plugin
+        try:
+            plugin.call("uaef_register_metrics", registry=self)
+        finally:
+            self._registering = None
+
+    def _add(self, new: Registration) -> None:
+        check_declaration(new.metric)
+        for taken in self.registrations.values():
+            if taken.metric is not new.metric and _names(taken.metric) & _names(new.metric):
+                raise ValueError(
+                    f"Metric already registered: {reported_name(new.metric)!r} belongs to "
+                    f"{taken.owner}, so {new.owner} cannot have it."
+                )
+        self._all.setdefault(reported_name(new.metric), new)
+        if new.plugin is None:
+            self._by_hand[reported_name(new.metric)] = new
+
+    def _hint(self, name: str) -> str:
+        if hint := self._plugin_hint(name):
+            return hint
+        spellings = {listed.partition("_")[2]: listed for listed in self.names()}
+        spellings |= {listed: listed for listed in self.names()}
+        if near := difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.75):
+            return f"Did you mean {spellings[near[0]]!r}?"
+        off = [p.info.name for p in self.plugins.plugins if p.info.problems or not p.info.enabled]
+        return f"These plugins are disabled or broken: {', '.join(off)}." if off else ""
+
+    def _plugin_hint(self, name: str) -> str | None:
+        for known in KNOWN_PLUGINS:
+            if {name, name.partition("_")[2]} & {known.name, *known.metrics}:
+                plugin = self.plugins.find(known.name)
+                if plugin is None:
+                    return f"It comes from a plugin. {known.install_hint}"
+                if not plugin.info.enabled:
+                    enable = f"uaef plugins enable {known.name}"
+                    return f"The plugin {known.name!r} is disabled: run `{enable}`."
+        return None
+
+
+def _names(metric: type[Metric]) -> set[str]:
+    return {metric.name, reported_name(metric)}
+
+
+def check_declaration(metric: Any) -> None:
+    if not (isinstance(metric, type) and issubclass(metric, Metric)):
+        raise UsageError(f"{metric!r} is not a subclass of Metric.")
+    name = getattr(metric, "name", "")
+    kind, _, rest = name.partition("_")
+    if kind not in COST_KINDS or not rest:
+        raise UsageError(
+            f"The name {name!r} of {metric.__qualname__} must start with what the metric costs: "
+            "llm_, embed_ or code_."
+        )
+    if inspect.isabstract(metric):
+        raise UsageError(f"{metric.__qualname__} must implement evaluate().")
+    if metric.phase not in tuple(Phase):
+        raise UsageError(f"The phase of {name} must be 'per_turn' or 'full_trace'.")
+
+
+@cache
+def default_registry() -> MetricRegistry:
+    return MetricRegistry()
+
+
+def register_metric(metric: MetricT) -> MetricT:
+    return default_registry().register(metric)
+
+
+def get_metric(name: str, **options: Any) -> Metric:
+    """A new instance of the named metric."""
+    return default_registry().get(name)(**options)
+
+
+def list_metrics() -> list[str]:
+    return default_registry().names()
+
+
+def list_metrics_by_dimension() -> dict[str, list[str]]:
+    return default_registry().names_by_dimension()
+
+
+class _Collector:
+    """Stands in for a registry, to see a plugin's classes without registering them."""
+
+    def __init__(self) -> None:
+        self.metrics: list[type[Metric]] = []
+
+    def register(self, metric: MetricT) -> MetricT:
+        self.metrics.append(metric)
+        return metric
+
+
+def use_case_specific_classes(plugin: Plugin) -> list[type[Metric]]:
+    """Imports the plugin, even a disabled one."""
+    collector = _Collector()
+    plugin.call("uaef_register_metrics", registry=collector)
+    return [metric for metric in collector.metrics if getattr(metric, "use_case_specific", False)]
+
+
+def register_use_case_specific_metrics() -> None:
+    """Enable, for this process, every installed plugin that has use-case-specific metrics."""
+    manager = default_manager()
+    names = [plugin.info.name for plugin in manager.plugins if use_case_specific_classes(plugin)]
+    if not names:
+        hints = " ".join(known.install_hint for known in KNOWN_PLUGINS)
+        raise ImportError(f"No use-case-specific plugin is installed. {hints}")
+    for name in names:
+        manager.set_enabled(name, True)

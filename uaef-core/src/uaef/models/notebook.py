@@ -1,0 +1,53 @@
+"""Results as HTML tables, for notebooks."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+from uaef.models.score import MetricScore
+
+if TYPE_CHECKING:
+    from uaef.models.result import EvaluationResult
+
+SHOWN_ROWS = 50
+
+
+def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row("td", cells) for cells in rows)
+    # These classes keep Jupyter from typesetting the text between two dollar signs.
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
+        f"<thead>{row('th', header)}</thead><tbody>{body}</tbody></table>"
+    )
+
+
+def _figure(score: MetricScore) -> str:
+    return score.status.value if score.percent is None else f"{score.percent:.0f}%"
+
+
+def _verdict(passed: bool | None) -> str:
+    return {True: "passed", False: "not passed", None: ""}[passed]
+
+
+def scores_table(result: "EvaluationResult") -> str:
+    return html_table(
+        f"{result.trace_id}: {_verdict(result.passed)}",
+        ["Metric", "Score", "Result", "Decided by", "Reason"],
+        (
+            [name, _figure(score), _verdict(score.passed), score.decided_by or "", score.reason]
+            for name, score in result.scores.items()
+        ),
+    )
+
+
+def results_table(results: Sequence["EvaluationResult"]) -> str:
+    shown = results[:SHOWN_ROWS]
+    names = list(shown[0].scores) if shown else []
+    return html_table(
+        f"{len(shown)} of {len(results)} conversations",
+        ["Conversation", *names, "Result"],
+        ([r.trace_id, *(_figure(r.scores[n]) for n in names), _verdict(r.passed)] for r in shown),
+    )

@@ -1,0 +1,99 @@
+"""All the scores of one conversation."""
+
+from statistics import fmean
+
+from pydantic import BaseModel, Field
+
+from uaef.models.score import MetricScore, Status
+
+
+class DimensionResult(BaseModel):
+    dimension: str
+    score: float | None
+    """The mean of its scored metrics."""
+    passed: bool
+    metrics: list[str]
+
+
+class EvaluationResult(BaseModel):
+    """Look a score up by its metric's name, with or without the prefix: `result["containment"]`."""
+
+    trace_id: str
+    scores: dict[str, MetricScore]
+    dimensions: dict[str, str] = Field(default_factory=dict)
+    """Each metric's dimension."""
+    required: frozenset[str] = frozenset()
+    """The metrics that the user named, whose inputs must therefore be there."""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """What plugins concluded from the scores, such as an outcome."""
+    rates: dict[str, MetricScore] = Field(default_factory=dict)
+    """This conversation's part in the rates that plugins derive. They never affect `passed`."""
+
+    def __getitem__(self, name: str) -> MetricScore:
+        if name in self.scores:
+            return self.scores[name]
+        prefixes = ("llm_", "embed_", "code_")
+        found = [
+            score
+            for key, score in self.scores.items()
+            if any(key == prefix + name or prefix + key == name for prefix in prefixes)
+        ]
+        if len(found) != 1:
+            raise KeyError(f"No one score is named {name!r}. This result has: {list(self.scores)}")
+        return found[0]
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self[name]
+        except KeyError:
+            return False
+        return True
+
+    @property
+    def failures(self) -> list[MetricScore]:
+        """The scores that stand in the way of a pass."""
+        return [score for name, score in self.scores.items() if self._blocks(name, score)]
+
+    @property
+    def passed(self) -> bool:
+        return self._passes(list(self.scores))
+
+    @property
+    def overall_score(self) -> float | None:
+        """The mean of the dimensions' scores."""
+        return _mean([result.score for result in self.dimension_results.values()])
+
+    @property
+    def dimension_results(self) -> dict[str, DimensionResult]:
+        members: dict[str, list[str]] = {}
+        for name in self.scores:
+            members.setdefault(self.dimensions.get(name, "Other"), []).append(name)
+        return {
+            dimension: DimensionResult(
+                dimension=dimension,
+                score=_mean([self.scores[name].score for name in names]),
+                passed=self._passes(names),
+                metrics=names,
+            )
+            for dimension, names in members.items()
+        }
+
+    def _blocks(self, name: str, score: MetricScore) -> bool:
+        if score.status is Status.SKIPPED:
+            return name in self.required and "missing_input" in score.metadata
+        return not score.passed
+
+    def _passes(self, names: list[str]) -> bool:
+        return any(self.scores[name].status is Status.SCORED for name in names) and not any(
+            self._blocks(name, self.scores[name]) for name in names
+        )
+
+    def _repr_html_(self) -> str:
+        from uaef.models.notebook import scores_table
+
+        return scores_table(self)
+
+
+def _mean(scores: list[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return fmean(known) if known else None

@@ -1,0 +1,65 @@
+"""One metric's finding on one conversation."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
+
+Fraction = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
+class Status(StrEnum):
+    SCORED = "scored"
+    SKIPPED = "skipped"
+    UNDECIDED = "undecided"
+    ERROR = "error"
+
+
+class MetricScore(BaseModel):
+    """Only a `scored` one has a score. It can be built from `score` (0 to 1) or from `percent`.
+
+    Keys of `metadata` that core reads: `messages` (the numbers that the score rests on),
+    `probability` (of a 1, when undecided), `per_turn`, `missing_input` and `shortened`.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    metric_name: str
+    status: Status = Status.SCORED
+    score: Fraction | None = None
+    passed: bool | None = None
+    """None unless scored."""
+    reason: str = ""
+    decided_by: str | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_percent(cls, given: Any) -> Any:
+        if isinstance(given, dict) and "percent" in given:
+            given = dict(given)
+            percent = given.pop("percent")
+            if percent is not None:
+                if given.get("score") is None:
+                    given["score"] = percent / 100
+                elif not abs(given["score"] * 100 - percent) < 1e-6:
+                    raise ValueError("score and percent disagree")
+        return given
+
+    @model_validator(mode="after")
+    def _score_only_when_scored(self) -> Self:
+        if (self.score is None) == (self.status is Status.SCORED):
+            raise ValueError("a score is required when the status is 'scored', and only then")
+        if self.passed and self.score is None:
+            raise ValueError("only a score can pass")
+        return self
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def percent(self) -> float | None:
+        return None if self.score is None else round(self.score * 100, 10)
+
+    @property
+    def probability(self) -> float | None:
+        """The local judge's calibrated probability of a 1, where it left this undecided."""
+        return self.metadata.get("probability") if self.status is Status.UNDECIDED else None

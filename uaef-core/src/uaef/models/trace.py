@@ -1,0 +1,245 @@
+"""A recorded conversation, and what was expected of it.
+
+Messages are numbered from 1 by their place in `AgentTrace.messages`, everywhere.
+"""
+
+import json
+import re
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Any, Self
+from uuid import UUID, uuid4
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    field_validator,
+    model_validator,
+)
+
+Id = Annotated[
+    str, BeforeValidator(lambda value: str(value) if type(value) in (int, UUID) else value)
+]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+UNPARSED_ARGUMENTS = "_unparsed"
+_OPENS_WITH_ERROR = re.compile(r"\s*error\b", re.IGNORECASE)
+_FAILED_STATUSES = {"error", "failed", "failure"}
+
+
+class _Model(BaseModel):
+    # A misspelt field would otherwise vanish, and an invalid value may be private.
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+
+class MessageRole(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    HUMAN_AGENT = "human_agent"
+    SYSTEM = "system"
+    TOOL = "tool"
+
+
+class ToolCall(_Model):
+    name: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    result: Any = None
+    error: str | None = None
+    id: Id | None = None
+    agent: str | None = None
+    """The sub-agent that made the call."""
+    timestamp: datetime | None = None
+
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _parse_arguments(cls, given: Any) -> Any:
+        """Arguments that are no JSON object are the agent's fault, so they are kept for scoring."""
+        parsed = given
+        if isinstance(given, str):
+            try:
+                parsed = json.loads(given) if given.strip() else None
+            except (ValueError, RecursionError):
+                return {UNPARSED_ARGUMENTS: given}
+        if parsed is None:
+            return {}
+        return parsed if isinstance(parsed, dict) else {UNPARSED_ARGUMENTS: given}
+
+    @field_validator("error", mode="before")
+    @classmethod
+    def _error_as_text(cls, given: Any) -> Any:
+        return ("error" if given is True else str(given)) if given else None
+
+    @property
+    def failed(self) -> bool:
+        """Whether an error flag, a status, or a result that opens with "Error" says so."""
+        if self.error:
+            return True
+        result = self.result
+        if isinstance(result, str):
+            if _OPENS_WITH_ERROR.match(result):
+                return True
+            try:
+                result = json.loads(result) if result.lstrip().startswith("{") else None
+            except (ValueError, RecursionError):
+                return False
+        return isinstance(result, dict) and (
+            any(result.get(flag) for flag in ("error", "is_error", "isError"))
+            or any(result.get(flag) is False for flag in ("ok", "success"))
+            or str(result.get("status")).lower() in _FAILED_STATUSES
+        )
+
+
+class Message(_Model):
+    role: MessageRole
+    content: str = ""
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    """Calls in one message were made in parallel."""
+    timestamp: datetime | None = None
+    name: str | None = None
+    """The agent, person or tool that speaks."""
+    tool_call_id: Id | None = None
+    reasoning: str | None = None
+    """The agent's stated steps, which the user did not see."""
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _null_as_empty(cls, given: Any) -> Any:
+        return "" if given is None else given
+
+
+class EventKind(StrEnum):
+    TRANSFER = "transfer"
+    """A transfer to people was started or made."""
+    TRANSFER_FAILED = "transfer_failed"
+    HUMAN_JOINED = "human_joined"
+    USER_LEFT = "user_left"
+    ENDED = "ended"
+    OTHER = "other"
+
+
+class Event(_Model):
+    """Something that the platform recorded between messages."""
+
+    kind: EventKind
+    detail: str = ""
+    after_message: NonNegativeInt | None = None
+    """How many messages came before it; None puts it at the end."""
+    timestamp: datetime | None = None
+
+
+class Handoff(_Model):
+    """One AI agent passed work to another."""
+
+    to_agent: str
+    from_agent: str | None = None
+    briefing: str = ""
+    after_message: NonNegativeInt | None = None
+
+
+class ToolDefinition(_Model):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+    """A JSON Schema."""
+
+
+class GroundTruth(_Model):
+    expected_output: str | None = None
+    expected_tool_calls: list[ToolCall] | None = None
+    """`[]` expects no call; None does not say."""
+    context_documents: list[str] = Field(default_factory=list)
+    relevant_ids: list[Id] | None = None
+
+
+class AgentTrace(_Model):
+    trace_id: Id = ""
+    id_generated: bool = False
+    session_id: Id | None = None
+    case_id: Id | None = None
+    """Conversations that share it are repeats of one case."""
+    messages: list[Message] = Field(default_factory=list)
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    """Every call once: those of the messages, then any that belong to no message."""
+    events: list[Event] = Field(default_factory=list)
+    handoffs: list[Handoff] = Field(default_factory=list)
+    tools: list[ToolDefinition] = Field(default_factory=list)
+    context: list[str] = Field(default_factory=list)
+    """Retrieved passages."""
+    retrieved_ids: list[Id] | None = None
+    ground_truth: GroundTruth | None = None
+    input_tokens: NonNegativeInt | None = None
+    output_tokens: NonNegativeInt | None = None
+    latency: Amount | None = None
+    """Seconds."""
+    cost: Amount | None = None
+    """US dollars."""
+    timestamp: datetime | None = None
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    """Never shown to a judge."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.trace_id:
+            self.trace_id, self.id_generated = str(uuid4()), True
+        placed = _calls_with_results(self.messages)
+        self.tool_calls = placed + _not_among(self.tool_calls, placed)
+        return self
+
+    @property
+    def unplaced_tool_calls(self) -> list[ToolCall]:
+        """The calls that belong to no message, so that their order among messages is unknown."""
+        return self.tool_calls[sum(len(message.tool_calls) for message in self.messages) :]
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.timestamp or next((m.timestamp for m in self.messages if m.timestamp), None)
+
+
+def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
+    """List the messages' calls, giving each the result that a later tool message carries."""
+    calls: list[ToolCall] = []
+    waiting: list[list[ToolCall]] = []
+    for message in messages:
+        if message.tool_calls:
+            calls += message.tool_calls
+            waiting.append(list(message.tool_calls))
+        elif message.role is MessageRole.TOOL:
+            call = _take_answered(waiting, message)
+            if call is not None and call.result is None:
+                call.result = message.content
+    return calls
+
+
+def _take_answered(waiting: list[list[ToolCall]], result: Message) -> ToolCall | None:
+    # Ids repeat in real logs, so the latest message with a fitting open call wins.
+    for depth in range(len(waiting) - 1, -1, -1):
+        batch = waiting[depth]
+        for place, call in enumerate(batch):
+            if result.tool_call_id and call.id:
+                fits = call.id == result.tool_call_id
+            else:
+                fits = result.name in (None, call.name)
+            if fits:
+                del batch[place]
+                if not batch:
+                    del waiting[depth]
+                return call
+    return None
+
+
+def _not_among(listed: list[ToolCall], placed: list[ToolCall]) -> list[ToolCall]:
+    """Match `listed` against `placed` as multisets, carrying outcomes over; return the rest."""
+    unmatched, rest = list(placed), []
+    for call in listed:
+        for place, twin in enumerate(unmatched):
+            if (twin.name, twin.arguments) == (call.name, call.arguments):
+                del unmatched[place]
+                twin.result = call.result if twin.result is None else twin.result
+                twin.error = twin.error or call.error
+                break
+        else:
+            rest.append(call)
+    return rest

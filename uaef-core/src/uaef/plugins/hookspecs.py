@@ -1,0 +1,50 @@
+# mypy: disable-error-code="empty-body"
+"""The hooks that a plugin can implement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from uaef.adapters import Adapter
+    from uaef.evaluation import Analysis
+    from uaef.judges import Judge
+    from uaef.metrics import MetricRegistry
+    from uaef.report import Section
+    from uaef.runs import Run
+
+hookspec = pluggy.HookspecMarker("uaef")
+hookimpl = pluggy.HookimplMarker("uaef")
+
+
+@hookspec
+def uaef_register_metrics(registry: MetricRegistry) -> None:
+    """Call `registry.register(cls)` for each metric."""
+
+
+@hookspec
+def uaef_suites() -> Mapping[str, Sequence[str]]:
+    """Return named lists of metrics, for `--suite`."""
+
+
+@hookspec
+def uaef_adapters() -> Iterable[Adapter]:
+    """Return readers of further input formats."""
+
+
+@hookspec
+def uaef_judges() -> Mapping[str, Callable[[str | None], Judge]]:
+    """Return factories by name. `--judge NAME:MODEL` calls one with MODEL, or with None."""
+
+
+@hookspec
+def uaef_analyses() -> Iterable[Analysis]:
+    """Return analyses, which derive labels and rates from a conversation's scores at no cost."""
+
+
+@hookspec
+def uaef_report_sections(run: Run) -> Iterable[Section]:
+    """Return sections for a run's summary and report."""

@@ -1,0 +1,24 @@
+"""All that core knows of the project's own plugins: names, for hints."""
+
+from typing import NamedTuple
+
+
+class KnownPlugin(NamedTuple):
+    name: str
+    distribution: str
+    metrics: tuple[str, ...]
+    classes: tuple[str, ...]
+
+    @property
+    def install_hint(self) -> str:
+        return f"Install {self.distribution} as the README's install step shows."
+
+
+KNOWN_PLUGINS = (
+    KnownPlugin(
+        "contact-center",
+        "uaef-contact-center",
+        ("containment", "resolution", "customer_effort", "bot_loop", "turns_to_handoff"),
+        ("ContainmentMetric", "ResolutionMetric"),
+    ),
+)
