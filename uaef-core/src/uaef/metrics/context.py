@@ -1,14 +1,16 @@
 """What a metric is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from uaef.models import AgentTrace, GroundTruth, Message, MessageRole, ToolCall, Turn, turns_of
 from uaef.privacy import Masker
 
 if TYPE_CHECKING:
     from uaef.judges import Consultation
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -24,7 +26,7 @@ class EvaluationContext:
     masker: Masker = field(default_factory=Masker)
     consultation: "Consultation | None" = None
     """The way to judges and embedders. Only `llm_` and `embed_` metrics get one."""
-    _turns: list[Turn] | None = field(default=None, repr=False)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         self.ground_truth = self.ground_truth or self.trace.ground_truth
@@ -34,9 +36,7 @@ class EvaluationContext:
 
     @property
     def turns(self) -> list[Turn]:
-        if self._turns is None:
-            self._turns = turns_of(self.trace)
-        return self._turns
+        return self.once("turns", lambda: turns_of(self.trace))
 
     @property
     def input(self) -> str:
@@ -64,6 +64,12 @@ class EvaluationContext:
     def excerpt(self, text: str, length: int = 80) -> str:
         """A masked, shortened quotation for a reason."""
         return self.masker.excerpt(text, length)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Share a piece of work among the metrics of this conversation."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return cast(T, self._memo[key])
 
     def at(self, turn: Turn) -> "EvaluationContext":
         return replace(self, turn=turn)

@@ -36,7 +36,9 @@ def turns_of(trace: AgentTrace) -> list[Turn]:
 
     def said(stretch: list[int], role: MessageRole) -> list[int]:
         messages = trace.messages
-        return [n for n in stretch if messages[n - 1].role is role and messages[n - 1].content.strip()]
+        return [
+            n for n in stretch if messages[n - 1].role is role and messages[n - 1].content.strip()
+        ]
 
     def text(numbers: list[int]) -> str:
         return "\n".join(trace.messages[n - 1].content for n in numbers)

@@ -24,6 +24,7 @@ class Masker:
     def __init__(self, trace: AgentTrace | None = None, redact: Redact = "default") -> None:
         self._original = trace
         self._masked: AgentTrace | None = None
+        self._json = ""
         self._redact = redact
         self._placeholders: dict[tuple[str, str], str] = {}
         self._counts: dict[str, int] = {}
@@ -37,9 +38,17 @@ class Masker:
             raise ValueError("This masker was given no conversation")
         if self._masked is None:
             self._masked = self._original  # `text` asks for this property while it is being made
-            if self._might_be_private(self._original):
+            self._json = _compact_json(self._original)
+            if might_be_private(self._json, self._redact):
                 self._masked = self._mask_trace(self._original)
+                self._json = _compact_json(self._masked)
         return self._masked
+
+    @property
+    def trace_json(self) -> str:
+        """`trace`, as compact JSON that `AgentTrace.model_validate_json` reads."""
+        _ = self.trace
+        return self._json
 
     def text(self, text: str) -> str:
         findings = find_private(text, self._redact)
@@ -125,3 +134,9 @@ class Masker:
 def _is_distinctive(value: str) -> bool:
     """Whether the same characters elsewhere are likely to be the same secret."""
     return len(value) >= _SHORTEST_RECOGNISED and not (value.isalpha() and value.islower())
+
+
+def _compact_json(trace: AgentTrace) -> str:
+    # Validation rebuilds the list of calls from the messages.
+    rebuilt = None if trace.unplaced_tool_calls else {"tool_calls"}
+    return trace.model_dump_json(exclude_defaults=True, exclude=rebuilt, fallback=str)

@@ -1,0 +1,149 @@
+"""Evaluate conversations from Python."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict, Unpack
+
+from uaef.adapters import Adapter, to_trace
+from uaef.errors import UsageError
+from uaef.evaluation import Job, LocalScheduler, Plan, make_plan
+from uaef.evaluation.plan import JudgeChoice
+from uaef.evaluation.selection import MetricChoice
+from uaef.judges import Price
+from uaef.metrics import MetricRegistry
+from uaef.models import EvaluationResult, GroundTruth, Usage
+from uaef.models.notebook import results_table
+from uaef.privacy import Masker, Redact
+
+__all__ = ["Results", "batch_evaluate", "batch_evaluate_async", "evaluate", "evaluate_async"]
+
+Truth = GroundTruth | Mapping[str, Any] | None
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of all four functions. What is left out comes from `uaef.toml`."""
+
+    metrics: Iterable[MetricChoice] | None
+    """Names or configured instances."""
+    suite: str | None
+    judge: JudgeChoice | None
+    thresholds: Mapping[str, float] | None
+    """From a metric or a dimension to a figure from 0 to 1."""
+    registry: MetricRegistry | None
+    redact: Redact | None
+    concurrency: int | None
+    cache: bool
+    fuse: bool
+    triage: bool
+    max_cost: float | None
+    prices: Mapping[str, Price]
+
+
+class Results(list[EvaluationResult]):
+    """One result a conversation, in the order given."""
+
+    usage: Usage
+    stopped: str | None
+    """Why the judge was given up on. The scores that it still owed are errors."""
+
+    def _repr_html_(self) -> str:
+        return results_table(self)
+
+
+def evaluate(
+    trace: Any,
+    ground_truth: Truth = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    adapter: str | Adapter | None = None,
+    **settings: Unpack[Settings],
+) -> EvaluationResult:
+    """Score an `AgentTrace`, a list of chat messages, or anything else that an adapter reads.
+
+    With neither `metrics` nor `suite`, core's free metrics run. `context` gives source passages.
+    """
+    return batch_evaluate([trace], [ground_truth], context=context, adapter=adapter, **settings)[0]
+
+
+async def evaluate_async(
+    trace: Any,
+    ground_truth: Truth = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    adapter: str | Adapter | None = None,
+    **settings: Unpack[Settings],
+) -> EvaluationResult:
+    """`evaluate`, in the caller's event loop."""
+    results = await batch_evaluate_async(
+        [trace], [ground_truth], context=context, adapter=adapter, **settings
+    )
+    return results[0]
+
+
+def batch_evaluate(
+    traces: Iterable[Any],
+    ground_truths: Iterable[Truth] | None = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    adapter: str | Adapter | None = None,
+    **settings: Unpack[Settings],
+) -> Results:
+    """Score many conversations, with judge requests running concurrently."""
+    batch = _Batch(traces, ground_truths, context, adapter, settings)
+    batch.scheduler.run(batch.jobs, batch.deliver)
+    return batch.results()
+
+
+async def batch_evaluate_async(
+    traces: Iterable[Any],
+    ground_truths: Iterable[Truth] | None = None,
+    *,
+    context: str | Sequence[str] | None = None,
+    adapter: str | Adapter | None = None,
+    **settings: Unpack[Settings],
+) -> Results:
+    """`batch_evaluate`, in the caller's event loop."""
+    batch = _Batch(traces, ground_truths, context, adapter, settings)
+    await batch.scheduler.run_async(batch.jobs, batch.deliver)
+    return batch.results()
+
+
+class _Batch:
+    """Reads all its input first, so that a bad record fails before anything is paid for."""
+
+    def __init__(
+        self,
+        traces: Iterable[Any],
+        ground_truths: Iterable[Truth] | None,
+        context: str | Sequence[str] | None,
+        adapter: str | Adapter | None,
+        settings: Settings,
+    ) -> None:
+        if unknown := settings.keys() - Settings.__annotations__.keys():
+            raise TypeError(f"Unexpected keyword argument {min(unknown)!r}")
+        plan: Plan = make_plan(**settings)
+        registry = settings.get("registry")
+        read = [
+            to_trace(trace, adapter, registry.plugins if registry else None) for trace in traces
+        ]
+        truths = [None] * len(read) if ground_truths is None else list(ground_truths)
+        if len(truths) != len(read):
+            raise UsageError(f"There are {len(read)} traces but {len(truths)} ground truths.")
+        passages = [context] if isinstance(context, str) else list(context or ())
+        self.jobs = [
+            Job(position, trace, Masker(trace, plan.redact), _ground_truth(truth), passages)
+            for position, (trace, truth) in enumerate(zip(read, truths, strict=True))
+        ]
+        self.scheduler = LocalScheduler(plan)
+        self._done: dict[int, EvaluationResult] = {}
+
+    def deliver(self, job: Job, result: EvaluationResult) -> None:
+        self._done[job.position] = result
+
+    def results(self) -> Results:
+        results = Results(self._done[position] for position in range(len(self.jobs)))
+        results.usage, results.stopped = self.scheduler.usage, self.scheduler.stopped
+        return results
+
+
+def _ground_truth(given: Truth) -> GroundTruth | None:
+    return None if given is None else GroundTruth.model_validate(given)

@@ -1,0 +1,36 @@
+"""How a plugin draws conclusions from a conversation's scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from uaef.models import MetricScore
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of conversations. It is summarised, gated and compared as a metric is."""
+
+    name: str
+    description: str
+    higher_is_better: bool | None = True
+    """None where neither direction is better, so that a comparison never fails on it."""
+    headline: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Values to group and filter by, such as `{"outcome": "stranded"}`."""
+    rates: Mapping[str, MetricScore] = field(default_factory=dict)
+    """This conversation's 0 or 1 for each declared rate, or the reason why it has none."""
+
+
+class Analysis(ABC):
+    """Runs whenever all the metrics in `needs` do."""
+
+    needs: tuple[str, ...]
+    rates: tuple[Rate, ...] = ()
+
+    @abstractmethod
+    def analyse(self, scores: Mapping[str, MetricScore]) -> Findings: ...

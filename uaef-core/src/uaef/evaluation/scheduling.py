@@ -1,0 +1,93 @@
+"""Works through many conversations, several at a time."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
+
+from uaef.evaluation.evaluator import Evaluator, Job
+from uaef.evaluation.plan import Plan
+from uaef.models import EvaluationResult, Usage
+
+Deliver = Callable[[Job, EvaluationResult], None]
+
+
+class Scheduler(Protocol):
+    @property
+    def usage(self) -> Usage:
+        """What has been asked of judges so far."""
+
+    @property
+    def stopped(self) -> str | None:
+        """Why no further request is being sent. The remaining jobs are still delivered."""
+
+    def run(self, jobs: Iterable[Job], deliver: Deliver) -> None:
+        """Take jobs as they are needed, and deliver each result once, in any order."""
+
+
+class LocalScheduler:
+    """Runs a plan in this process."""
+
+    def __init__(self, plan: Plan, spent: Usage | None = None) -> None:
+        self._evaluator = Evaluator(plan)
+        self._session = plan.open_session(spent)
+        # More conversations than requests are under way, so that a retry's wait idles no slot.
+        waits = plan.is_paid or any(step.is_async and not step.judge for step in plan.steps)
+        self._workers = plan.judging.concurrency * (2 if plan.is_paid else 1) if waits else 1
+        plan.prepare()
+
+    @property
+    def usage(self) -> Usage:
+        return self._session.usage
+
+    @property
+    def stopped(self) -> str | None:
+        return self._session.stopped
+
+    def run(self, jobs: Iterable[Job], deliver: Deliver) -> None:
+        if self._evaluator.needs_event_loop:
+            _run_to_end(self.run_async(jobs, deliver))
+        else:
+            for job in jobs:
+                deliver(job, self._evaluator.evaluate_now(job))
+
+    async def run_async(self, jobs: Iterable[Job], deliver: Deliver) -> None:
+        remaining = iter(jobs)
+
+        async def work() -> None:
+            for job in remaining:
+                deliver(job, await self._evaluator.evaluate(job, self._session))
+
+        workers = [asyncio.create_task(work()) for _ in range(self._workers)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.wait(workers)
+            self._session.close()
+
+
+def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """Inside a running loop, as in a notebook, the work gets a loop and a thread of its own."""
+    if not _loop_is_running():
+        asyncio.run(work)
+        return
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)  # an interrupt must stop the spending too
+    finally:
+        loop.close()
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

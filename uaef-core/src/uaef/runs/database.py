@@ -1,0 +1,101 @@
+"""The run file's format, and safe ways to open it."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from uaef.errors import UsageError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"UAEF")
+_OWNER_ONLY = 0o600
+_SCHEMA = f"""
+PRAGMA page_size = 16384;
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE documents (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE conversations (
+    position INTEGER PRIMARY KEY, id TEXT NOT NULL, id_generated INTEGER NOT NULL, case_id TEXT,
+    opening TEXT NOT NULL, started_at TEXT, passed INTEGER NOT NULL, metadata TEXT NOT NULL,
+    labels TEXT NOT NULL
+);
+CREATE TABLE transcripts (position INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE scores (
+    metric TEXT NOT NULL, position INTEGER NOT NULL, status TEXT NOT NULL, score REAL,
+    probability REAL, passed INTEGER, decided_by TEXT, reason TEXT NOT NULL, metadata TEXT NOT NULL,
+    PRIMARY KEY (metric, position)
+) WITHOUT ROWID;
+CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, cause TEXT NOT NULL, whole_file INTEGER);
+"""
+
+
+def create(path: Path, info_json: str) -> None:
+    """Make an empty run. It appears under its name whole or not at all."""
+    draft = path.with_name(path.name + "-new")
+    draft.unlink(missing_ok=True)
+    os.close(os.open(draft, os.O_CREAT | os.O_EXCL, _OWNER_ONLY))
+    connection = sqlite3.connect(draft)
+    try:
+        connection.executescript(_SCHEMA)
+        connection.execute("INSERT INTO documents VALUES ('info', ?)", [info_json])
+        connection.commit()
+        connection.close()
+        for suffix in ("-wal", "-shm", "-journal"):  # an earlier run's would corrupt this one
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        draft.replace(path)
+    finally:
+        connection.close()
+        draft.unlink(missing_ok=True)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    if not path.is_file():
+        raise UsageError(f"There is no run file at {path}.")
+    # Results are delivered from another thread when the caller has an event loop of its own.
+    connection = sqlite3.connect(
+        f"{path.resolve().as_uri()}?mode=rw", uri=True, check_same_thread=False
+    )
+    try:
+        _check_format(connection, path)
+    except UsageError:
+        connection.close()
+        raise
+    return connection
+
+
+def _check_format(connection: sqlite3.Connection, path: Path) -> None:
+    not_a_run = f"{path} is not a run file. `uaef run` makes one."
+    try:
+        (application,) = connection.execute("PRAGMA application_id").fetchone()
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.DatabaseError as error:
+        foreign = error.sqlite_errorcode == sqlite3.SQLITE_NOTADB
+        raise UsageError(not_a_run if foreign else f"{path} cannot be read: {error}.") from None
+    if application != _APPLICATION_ID:
+        raise UsageError(not_a_run)
+    if version > FORMAT_VERSION:
+        raise UsageError(
+            f"{path} has format {version}, and this UAEF reads up to {FORMAT_VERSION}. Upgrade it."
+        )
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """The system drops the lock when its process dies, so a killed run leaves no stale one."""
+    from filelock import FileLock, Timeout
+
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise UsageError(f"There is no folder {path.parent}.")
+    lock = FileLock(path.with_name(path.name + "-lock"), timeout=0, mode=_OWNER_ONLY)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise UsageError(f"Another process is writing {path.name}. Wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()

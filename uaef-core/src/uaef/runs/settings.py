@@ -1,0 +1,106 @@
+"""Describes a plan for the run file, and checks that a resumed run has the same one."""
+
+import hashlib
+from datetime import UTC, datetime
+from pathlib import Path
+
+from uaef.adapters import Reader
+from uaef.errors import UsageError
+from uaef.evaluation import Analysis, Plan
+from uaef.evaluation.plan import Step
+from uaef.plugins import list_plugins
+from uaef.privacy import Masker
+from uaef.runs.records import MetricInfo, RunInfo
+
+
+def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
+    metrics = {step.metric.reported_name: _metric_info(step, plan) for step in plan.steps}
+    rates = [rate for analysis in plan.analyses for rate in _rate_infos(analysis, metrics)]
+    identities = {getattr(step.judge, "identity", None) for step in plan.steps}
+    return RunInfo(
+        created_at=datetime.now(UTC),
+        inputs=reader.paths if reader else [],
+        input_fingerprint=reader.fingerprint() if reader else None,
+        metrics=[*metrics.values(), *rates],
+        settings={
+            "redact": plan.redact,
+            "fuse": plan.judging.fuse,
+            "triage": plan.judging.triage,
+            "endpoints": sorted(_digest(identity) for identity in identities if identity),
+        },
+        packages={p.distribution: p.version for p in list_plugins() if p.enabled},
+    )
+
+
+def check_resumable(path: Path, stored: RunInfo, wanted: RunInfo) -> None:
+    differences = [
+        name for name in wanted.settings if stored.settings.get(name) != wanted.settings[name]
+    ]
+    if stored.input_fingerprint is None or stored.input_fingerprint != wanted.input_fingerprint:
+        differences.append("the input")
+    before, now = ({metric.name: metric for metric in info.metrics} for info in (stored, wanted))
+    if before.keys() != now.keys():
+        differences.append("the choice of metrics")
+    differences += [
+        f"{name}'s {field}"
+        for name in now
+        for field in ("version", "options", "threshold", "judge", "named")
+        if name in before
+        and now[name].kind != "rate"
+        and getattr(before[name], field) != getattr(now[name], field)
+    ]
+    if differences:
+        raise UsageError(
+            f"{path} cannot be resumed, because these differ: {', '.join(differences)}. "
+            "Repeat the first command with --resume added, or choose another --out."
+        )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _metric_info(step: Step, plan: Plan) -> MetricInfo:
+    metric = step.metric
+    options = metric.options.model_dump(mode="json", fallback=str) if metric.options else {}
+    return MetricInfo.model_validate(
+        {
+            "name": metric.reported_name,
+            "kind": metric.cost_kind,
+            "description": metric.description,
+            "dimension": metric.dimension,
+            "version": str(metric.version),
+            "options": Masker().value(options),
+            "threshold": metric.threshold,
+            "judge": _judge_name(step, plan),
+            "named": step.named,
+        }
+    )
+
+
+def _judge_name(step: Step, plan: Plan) -> str | None:
+    if step.judge is None or step.metric.cost_kind != "llm":
+        return None
+    version = getattr(step.metric, "local_version", None)
+    local = f"local {version}" if version else "local"
+    if not step.has_remote_judge:
+        return local
+    triaged = plan.judging.triage and step.has_local_method
+    return f"{local}, then {step.judge.model}" if triaged else step.judge.model
+
+
+def _rate_infos(analysis: Analysis, metrics: dict[str, MetricInfo]) -> list[MetricInfo]:
+    """A rate is comparable between runs exactly when the metrics under it are."""
+    sources = [metrics[name] for name in analysis.needs]
+    return [
+        MetricInfo(
+            **vars(rate),
+            kind="rate",
+            dimension=sources[0].dimension if sources else "",
+            version="+".join(source.version for source in sources),
+            options={source.name: source.options for source in sources},
+            judge=" and ".join(sorted({s.judge for s in sources if s.judge})) or None,
+            derived_from=list(analysis.needs),
+        )
+        for rate in analysis.rates
+    ]

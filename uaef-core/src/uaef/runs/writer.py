@@ -1,0 +1,101 @@
+"""Writes results into a run file as they arrive."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from uaef.models import AgentTrace, EvaluationResult, MessageRole, MetricScore
+from uaef.runs import database
+from uaef.runs.records import ProblemRecord, RunInfo
+
+_SECONDS_BETWEEN_COMMITS = 1.0
+
+
+class RunWriter:
+    """Paid results are committed one by one, and free ones in batches."""
+
+    def __init__(self, path: Path, current_info: Callable[[], RunInfo], *, paid: bool) -> None:
+        self._connection = database.connect(path)
+        self._current_info = current_info
+        self._interval = 0.0 if paid else _SECONDS_BETWEEN_COMMITS
+        self._last_commit = time.monotonic()
+        if paid:  # a write-ahead log makes small commits cheap, but writes everything twice
+            self._connection.execute("PRAGMA journal_mode = WAL")
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+        self._connection.execute("DELETE FROM problems")  # a resumed run meets them again
+
+    def add(
+        self, position: int, trace: AgentTrace, trace_json: str, result: EvaluationResult
+    ) -> None:
+        """`trace`, and `trace_json`, must be masked."""
+        started = trace.started_at
+        conversation = (
+            position,
+            trace.trace_id,
+            trace.id_generated,
+            trace.case_id,
+            _opening(trace),
+            started.isoformat() if started else None,
+            result.passed,
+            _json(trace.metadata),
+            _json(result.labels),
+        )
+        scores = [
+            _score_row(name, position, score)
+            for group in (result.scores, result.rates)
+            for name, score in group.items()
+        ]
+        write = self._connection.execute
+        write("INSERT OR REPLACE INTO transcripts VALUES (?, ?)", (position, trace_json))
+        self._connection.executemany(
+            "INSERT OR REPLACE INTO scores VALUES (?,?,?,?,?,?,?,?,?)", scores
+        )
+        # Last, since a conversation counts as stored once this row is: an interrupt can come between.
+        write("INSERT OR REPLACE INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", conversation)
+        if time.monotonic() - self._last_commit >= self._interval:
+            self.commit()
+
+    def add_problem(self, problem: ProblemRecord) -> None:
+        self._connection.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", problem)
+
+    def commit(self) -> None:
+        info = self._current_info().model_dump_json()
+        self._connection.execute("UPDATE documents SET json = ? WHERE name = 'info'", [info])
+        self._connection.commit()
+        self._last_commit = time.monotonic()
+
+    def close(self) -> None:
+        """Leave one self-contained file. What was not committed is dropped."""
+        with suppress(sqlite3.OperationalError):  # a reader or a full disk; the log then stays
+            self._connection.rollback()
+            self._connection.execute("PRAGMA journal_mode = DELETE")
+        self._connection.close()
+
+
+def _json(value: Any) -> str:
+    return to_json(value, fallback=str, inf_nan_mode="null").decode() if value else "{}"
+
+
+def _opening(trace: AgentTrace) -> str:
+    said = next((m.content for m in trace.messages if m.role is MessageRole.USER), "")
+    return hashlib.sha256(" ".join(said.casefold().split()).encode()).hexdigest()[:16]
+
+
+def _score_row(name: str, position: int, score: MetricScore) -> tuple[Any, ...]:
+    return (
+        name,
+        position,
+        score.status.value,
+        score.score,
+        score.probability,
+        score.passed,
+        score.decided_by,
+        score.reason,
+        _json(score.metadata),
+    )
