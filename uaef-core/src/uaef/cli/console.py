@@ -29,3 +29,8 @@ def warn(text: str) -> None:
 class WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         warn(f"Warning: {record.getMessage()}")
+
+
+def aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -67,7 +67,9 @@ class Evaluator:
         return self._result(job, context, {**job.kept, **made})
 
     def _context(self, job: Job) -> EvaluationContext:
-        return EvaluationContext(job.trace, job.ground_truth, job.context, masker=job.masker)
+        return EvaluationContext(
+            job.trace, job.ground_truth, job.context, masker=job.masker, selected=self._steps.keys()
+        )
 
     def _repeat(self, trace: AgentTrace) -> str:
         """Tells repeats of one case apart, so that they are judged apart even when identical."""

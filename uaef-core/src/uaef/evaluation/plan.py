@@ -85,7 +85,9 @@ class Plan:
         for step in self.steps:
             used = self.judging.triage or isinstance(step.judge, LocalJudge)
             if used and step.has_local_method and isinstance(step.metric, JudgeMetric):
-                step.metric.prepare()
+                step.metric.prepare(
+                    step.judge if isinstance(step.judge, LocalJudge) else LocalJudge()
+                )
 
 
 def make_plan(

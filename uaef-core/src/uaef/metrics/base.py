@@ -43,6 +43,8 @@ class Metric(ABC):
     requires_context: bool = False
     requires_ground_truth: bool = False
     requires_tool_usage: bool = False
+    needs: tuple[str, ...] = ()
+    """What it needs, in words, where the three flags do not say it; see `missing_input`."""
 
     reported_without_prefix: ClassVar[bool] = False
     use_case_specific: ClassVar[bool] = False
@@ -86,6 +88,15 @@ class Metric(ABC):
     @property
     def reported_name(self) -> str:
         return reported_name(self)
+
+    @classmethod
+    def described_needs(cls) -> list[str]:
+        flags = {
+            "context": cls.requires_context,
+            "ground truth": cls.requires_ground_truth,
+            "tool usage": cls.requires_tool_usage,
+        }
+        return list(cls.needs) or [need for need, required in flags.items() if required]
 
     def missing_input(self, context: EvaluationContext) -> str | None:
         """What this metric needs and the conversation lacks, as a skip's reason."""

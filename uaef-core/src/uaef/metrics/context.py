@@ -1,6 +1,6 @@
 """What a metric is given."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -26,6 +26,8 @@ class EvaluationContext:
     masker: Masker = field(default_factory=Masker)
     consultation: "Consultation | None" = None
     """The way to judges and embedders. Only `llm_` and `embed_` metrics get one."""
+    selected: Collection[str] = ()
+    """The names of all the metrics that are being run on this conversation."""
     _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:

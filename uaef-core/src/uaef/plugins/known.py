@@ -18,7 +18,7 @@ KNOWN_PLUGINS = (
     KnownPlugin(
         "contact-center",
         "uaef-contact-center",
-        ("containment", "resolution", "customer_effort", "bot_loop", "turns_to_handoff"),
+        ("containment", "resolution", "customer_effort", "bot_loop"),
         ("ContainmentMetric", "ResolutionMetric"),
     ),
 )

@@ -30,6 +30,7 @@ def record_run(
     *,
     resume: bool = False,
     overwrite: bool = False,
+    gates: Iterable[str] = (),
     scheduler: SchedulerFactory = LocalScheduler,
     progress: Callable[[], object] = lambda: None,
     **settings: Any,
@@ -56,13 +57,16 @@ def record_run(
         if not resume:
             database.create(out, info.model_dump_json())
         recording = _Recording(out, plan, info, engine, progress)
+        recording.keep_gates(list(gates))
         recording.run(recording.jobs(items, reader, finished, kept))
     run = Run(out)
     run.info.stopped = info.stopped  # a full disk cannot record that it is full
     return run
 
 
-def estimate_run(reader: Reader, plan: Plan) -> tuple[int, list[Problem], Usage]:
+def estimate_run(
+    reader: Reader, plan: Plan, progress: Callable[[], object] = lambda: None
+) -> tuple[int, list[Problem], Usage]:
     """How many conversations there are, what is unreadable, and what a run would ask of judges."""
     problems: list[Problem] = []
     count = 0
@@ -78,7 +82,11 @@ def estimate_run(reader: Reader, plan: Plan) -> tuple[int, list[Problem], Usage]
 
     paid = tuple(step for step in plan.steps if step.is_paid)
     engine = LocalScheduler(Plan(paid, (), replace(plan.judging, dry_run=True), plan.redact))
-    engine.run(jobs(), lambda job, result: None)
+
+    def tick(job: Job, result: EvaluationResult) -> None:
+        progress()
+
+    engine.run(jobs(), tick)
     return count, problems, engine.usage
 
 
@@ -93,6 +101,10 @@ class _Recording:
     ) -> None:
         self._plan, self._info, self._engine, self._progress = plan, info, engine, progress
         self._writer = RunWriter(out, self._current_info, paid=plan.is_paid)
+
+    def keep_gates(self, gates: list[str]) -> None:
+        if gates:
+            self._writer.keep("gates", gates)
 
     def jobs(
         self,

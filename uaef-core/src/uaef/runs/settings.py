@@ -13,15 +13,19 @@ from uaef.privacy import Masker
 from uaef.runs.records import MetricInfo, RunInfo
 
 
-def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
+def describe_metrics(plan: Plan) -> list[MetricInfo]:
     metrics = {step.metric.reported_name: _metric_info(step, plan) for step in plan.steps}
     rates = [rate for analysis in plan.analyses for rate in _rate_infos(analysis, metrics)]
+    return [*metrics.values(), *rates]
+
+
+def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
     identities = {getattr(step.judge, "identity", None) for step in plan.steps}
     return RunInfo(
         created_at=datetime.now(UTC),
         inputs=reader.paths if reader else [],
         input_fingerprint=reader.fingerprint() if reader else None,
-        metrics=[*metrics.values(), *rates],
+        metrics=describe_metrics(plan),
         settings={
             "redact": plan.redact,
             "fuse": plan.judging.fuse,

@@ -64,9 +64,13 @@ class RunWriter:
     def add_problem(self, problem: ProblemRecord) -> None:
         self._connection.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", problem)
 
+    def keep(self, name: str, value: Any) -> None:
+        self._connection.execute(
+            "INSERT OR REPLACE INTO documents VALUES (?, ?)", [name, _json(value)]
+        )
+
     def commit(self) -> None:
-        info = self._current_info().model_dump_json()
-        self._connection.execute("UPDATE documents SET json = ? WHERE name = 'info'", [info])
+        self.keep("info", self._current_info())
         self._connection.commit()
         self._last_commit = time.monotonic()
 

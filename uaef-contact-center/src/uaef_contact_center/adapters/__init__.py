@@ -1,0 +1,5 @@
+"""Readers of contact-center platforms' transcripts."""
+
+from uaef.adapters import Adapter
+
+ADAPTERS: list[Adapter] = []

@@ -1,0 +1,51 @@
+"""What either judge concludes about a conversation."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    ASKED_FOR_PERSON = "asked_for_person"
+    POLICY_REFUSAL = "policy_refusal"
+    MISSING_CAPABILITY = "missing_capability"
+    TOOL_FAILURE = "tool_failure"
+    MISUNDERSTANDING = "misunderstanding"
+    CUSTOMER_LEFT = "customer_left"
+    FALSE_SUCCESS = "false_success"
+
+
+CAUSES_IN_WORDS = {
+    Cause.ASKED_FOR_PERSON: "asked for a person",
+    Cause.POLICY_REFUSAL: "policy refusal",
+    Cause.MISSING_CAPABILITY: "missing capability",
+    Cause.TOOL_FAILURE: "tool failure",
+    Cause.MISUNDERSTANDING: "misunderstanding",
+    Cause.CUSTOMER_LEFT: "customer left",
+    Cause.FALSE_SUCCESS: "false claim of success",
+}
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """On containment or on resolution."""
+
+    verdict: bool | None
+    """None where the local judge is not sure."""
+    reason: str
+    messages: list[int] = field(default_factory=list)
+    probability: float | None = None
+    """The local judge's calibrated probability of a yes; None for text that it cannot read."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    containment: Opinion
+    resolution: Opinion
+    asked_for_nothing: bool = False
+    cause: Cause | None = None
+    went_wrong_at: int | None = None
+    """A message's number."""
+    handoff_at: int | None = None
+    """The number of the message that handed the customer on."""
+    automated_probability: float | None = None
+    """Of being both contained and resolved, which are not independent."""

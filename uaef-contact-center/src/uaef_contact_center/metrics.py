@@ -1,0 +1,146 @@
+"""containment and resolution: hard evidence first, then one assessment that serves both."""
+
+import logging
+from abc import abstractmethod
+from typing import Any
+
+from pydantic import Field
+
+from uaef.judges import Answer, LocalJudge, Question
+from uaef.metrics import EvaluationContext, JudgeMetric, MetricOptions
+from uaef.models import MetricScore
+from uaef_contact_center import local
+from uaef_contact_center.assessment import Assessment, Opinion
+from uaef_contact_center.evidence import Transfer, find_transfer, reason_to_skip, turn_of
+from uaef_contact_center.facts import Facts, apply_rules, facts_question
+
+_WOULD_DECIDE = 'judge="bedrock" (--judge bedrock) or another remote judge would decide it.'
+
+
+class _ContactCenterMetric(JudgeMetric):
+    dimension = "Multi-Turn"
+    reported_without_prefix = True
+    use_case_specific = True
+    option_group = "contact-center"
+
+    class Options(MetricOptions):
+        handoff_tools: list[str] = Field(
+            [], description="Further tools that hand over to a person. `*` is a wildcard."
+        )
+        other_tools: list[str] = Field(
+            [], description="Tools that are no hand-off to a person, although named like one."
+        )
+        policy: str = Field("", description="Your own rules, added to a remote judge's rubric.")
+
+    options: Options
+
+    @abstractmethod
+    def _opinion(self, assessment: Assessment) -> Opinion: ...
+
+    @property
+    def local_version(self) -> str:
+        return local.head_version()
+
+    def prepare(self, judge: LocalJudge) -> None:
+        local.load(judge)
+        if self.options.policy:
+            logging.getLogger("uaef").warning(
+                "The local judge cannot read the policy of %s: only a remote judge follows it.",
+                self.reported_name,
+            )
+
+    def settle(self, context: EvaluationContext) -> MetricScore | None:
+        reason = reason_to_skip(context.trace)
+        return self.skipped(reason) if reason else None
+
+    def question(self, context: EvaluationContext) -> Question[Facts]:
+        return facts_question(self.options.policy)
+
+    def read(self, answer: Answer[Facts], context: EvaluationContext) -> MetricScore:
+        assessment = apply_rules(
+            answer.verdict, self._transfer(context), len(context.trace.messages)
+        )
+        return self._score(assessment, context, answer.model)
+
+    def judge_locally(self, context: EvaluationContext) -> MetricScore:
+        judge = context.consultation.judge if context.consultation else None
+        transfer = self._transfer(context)
+        local_judge = judge if isinstance(judge, LocalJudge) else LocalJudge()
+        assessment = context.once(
+            (local.assess, transfer), lambda: local.assess(context.trace, transfer, local_judge)
+        )
+        if judge is not local_judge and _is_paid_for_anyway(assessment, transfer, context):
+            return self.undecided("The remote judge is being asked about this conversation.", None)
+        return self._score(assessment, context, "local")
+
+    def _transfer(self, context: EvaluationContext) -> Transfer | None:
+        return find_transfer(context.trace, self.options.handoff_tools, self.options.other_tools)
+
+    def _score(self, assessment: Assessment, context: EvaluationContext, by: str) -> MetricScore:
+        if assessment.asked_for_nothing:
+            return self.skipped("The customer asked for nothing")
+        opinion = self._opinion(assessment)
+        details = {"messages": opinion.messages, **self._diagnosis(assessment, context)}
+        if opinion.verdict is not None:
+            raw = int(opinion.verdict)
+            return self.scored(raw, opinion.reason, decided_by=by, raw=raw, **details)
+        if assessment.automated_probability is not None:
+            details["automated_probability"] = assessment.automated_probability
+        reason = f"{opinion.reason} {_WOULD_DECIDE}"
+        return self.undecided(reason, opinion.probability, raw=None, **details)
+
+    def _diagnosis(self, assessment: Assessment, context: EvaluationContext) -> dict[str, Any]:
+        details: dict[str, Any] = {}
+        contained, resolved = assessment.containment.verdict, assessment.resolution.verdict
+        if assessment.cause and False in (contained, resolved):
+            details["cause"] = assessment.cause.value
+            if assessment.went_wrong_at:
+                details["went_wrong_at"] = assessment.went_wrong_at
+                details["turn"] = max(turn_of(context.trace, assessment.went_wrong_at), 1)
+        if contained is False and assessment.handoff_at:
+            details["turns_until_handoff"] = turn_of(context.trace, assessment.handoff_at)
+        return details
+
+
+class ContainmentMetric(_ContactCenterMetric):
+    name = "llm_containment"
+    description = "The bot handled the conversation without a person or another support channel."
+
+    def settle(self, context: EvaluationContext) -> MetricScore | None:
+        if skipped := super().settle(context):
+            return skipped
+        transfer = self._transfer(context)
+        if transfer is None:
+            return None
+        return self.scored(
+            0,
+            f"Not contained. {transfer.reason}.",
+            decided_by="evidence",
+            raw=0,
+            messages=[transfer.message],
+            turns_until_handoff=turn_of(context.trace, transfer.message),
+        )
+
+    def _opinion(self, assessment: Assessment) -> Opinion:
+        return assessment.containment
+
+
+class ResolutionMetric(_ContactCenterMetric):
+    name = "llm_resolution"
+    description = "The customer's issues were resolved by the end of the bot's part."
+
+    def _opinion(self, assessment: Assessment) -> Opinion:
+        return assessment.resolution
+
+
+def _is_paid_for_anyway(
+    assessment: Assessment, transfer: Transfer | None, context: EvaluationContext
+) -> bool:
+    """In triage, one request answers both metrics; once it is needed, both take its better answer."""
+    unsure = {
+        "containment": transfer is None and assessment.containment.verdict is None,
+        "resolution": assessment.resolution.verdict is None,
+    }
+    return not assessment.asked_for_nothing and any(
+        is_unsure and name in context.selected for name, is_unsure in unsure.items()
+    )

@@ -1,0 +1,152 @@
+"""The plugin's part of a summary and report: who was helped, who was stranded, and why."""
+
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from uaef.models import MessageRole, Status
+from uaef.report import Bar, Bars, Section, Table, Tone
+from uaef.runs import ConversationRecord, Run
+from uaef_contact_center.assessment import CAUSES_IN_WORDS, Cause
+from uaef_contact_center.outcomes import OUTCOMES, UNDECIDED, diagnosis
+
+_TONES: dict[str, Tone] = {
+    "automated": "good",
+    "assisted": "fair",
+    "escalated": "neutral",
+    "stranded": "bad",
+}
+_INTENT_KEYS = ("intent", "topic", "category", "task")
+_MOST_INTENTS = 5
+_MOST_STRANDED = 5
+_OPENING_LENGTH = 44
+
+
+@dataclass(frozen=True, slots=True)
+class _Judged:
+    position: int
+    id: str
+    outcome: str
+    cause: str | None
+    intent: tuple[str, str] | None
+
+
+def outcome_sections(run: Run) -> list[Section]:
+    judged = [
+        _Judged(r.position, r.id, r.labels["outcome"], r.labels.get("cause"), _intent(r))
+        for r in run.conversations()
+        if "outcome" in r.labels
+    ]
+    if not judged or "stranded" not in {metric.name for metric in run.info.metrics}:
+        return []
+    stranded = [one for one in judged if one.outcome == "stranded"]
+    escalated = [one for one in judged if one.outcome == "escalated"]
+    blocks = [
+        _outcomes(judged),
+        _causes("Why customers were stranded", stranded),
+        _causes("Why conversations were escalated", escalated),
+        _intents(judged, stranded),
+        _examples(run, stranded),
+        _handoff_wait(run),
+    ]
+    return [Section(title="Contact center", blocks=[block for block in blocks if block])]
+
+
+def _outcomes(judged: list[_Judged]) -> Bars:
+    counts = Counter(one.outcome for one in judged)
+    kinds = [(o.rate.name, o.rate.description, _TONES[o.rate.name]) for o in OUTCOMES]
+    if counts[UNDECIDED]:
+        kinds.append((UNDECIDED, "containment or resolution is not known", "unknown"))
+    bars = [
+        Bar(label=name, count=counts[name], note=note, tone=tone, where={"outcome": name})
+        for name, note, tone in kinds
+    ]
+    return Bars(kind="whole", title="Outcomes", total=len(judged), bars=bars)
+
+
+def _causes(title: str, group: list[_Judged]) -> Bars | None:
+    if not group:
+        return None
+    outcome = group[0].outcome
+    counts = Counter(one.cause for one in group)
+    bars = [
+        Bar(
+            label=_in_words(cause),
+            count=count,
+            tone=_TONES[outcome],
+            where={"outcome": outcome, "cause": cause},
+        )
+        for cause, count in counts.most_common()
+        if cause
+    ]
+    if counts[None]:
+        bars.append(Bar(label=_in_words(None), count=counts[None], tone="unknown"))
+    return Bars(title=title, total=len(group), bars=bars)
+
+
+def _intents(judged: list[_Judged], stranded: list[_Judged]) -> Bars | None:
+    totals = Counter(one.intent for one in judged)
+    counts = Counter(one.intent for one in stranded if one.intent)
+    bars = [
+        Bar(
+            label=value,
+            count=count,
+            note=f"of its {totals[key, value]:,}",
+            tone="bad",
+            where={"outcome": "stranded", key: value},
+        )
+        for (key, value), count in counts.most_common(_MOST_INTENTS)
+    ]
+    title = "Intents with the most stranded customers"
+    return Bars(title=title, total=len(stranded), bars=bars) if bars else None
+
+
+def _examples(run: Run, stranded: list[_Judged]) -> Table | None:
+    if not stranded:
+        return None
+    rows = []
+    for one in sorted(stranded, key=lambda one: one.cause is None)[:_MOST_STRANDED]:
+        scores = run.scores(one.position)
+        turn = diagnosis(scores["containment"], scores["resolution"]).get("turn", "")
+        rows.append([one.id, _in_words(one.cause), str(turn), _opening(run, one.position)])
+    more = len(stranded) - len(rows)
+    return Table(
+        title="Who was stranded",
+        header=["Conversation", "Cause", "Turn", "Opened with"],
+        rows=rows,
+        note=f"{more:,} more are in `uaef report` and `uaef export`." if more else "",
+    )
+
+
+def _handoff_wait(run: Run) -> str | None:
+    turns: list[Any] = [
+        score.metadata["turns_until_handoff"]
+        for _, score in run.scores_of("containment")
+        if score.status is Status.SCORED and "turns_until_handoff" in score.metadata
+    ]
+    if not turns:
+        return None
+    return (
+        f"Customer turns until the hand-off: median {median(turns):g}, longest {max(turns)} "
+        f"({len(turns):,} handed off)."
+    )
+
+
+def _in_words(cause: str | None) -> str:
+    return CAUSES_IN_WORDS[Cause(cause)] if cause else "no cause found"
+
+
+def _intent(record: ConversationRecord) -> tuple[str, str] | None:
+    keys = {
+        key.casefold(): key for key, value in record.metadata.items() if value not in (None, "")
+    }
+    key = next((keys[name] for name in _INTENT_KEYS if name in keys), None)
+    return (key, str(record.metadata[key])) if key else None
+
+
+def _opening(run: Run, position: int) -> str:
+    """The customer's first words of any substance."""
+    said = [m.content.split() for m in run.trace(position).messages if m.role is MessageRole.USER]
+    text = " ".join(next((words for words in said if len(words) > 2), said[0] if said else []))
+    return text if len(text) <= _OPENING_LENGTH else text[: _OPENING_LENGTH - 1] + "…"
