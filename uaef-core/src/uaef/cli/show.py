@@ -1,0 +1,63 @@
+"""`uaef show`, and the summary that `uaef run` ends with."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from uaef.cli.console import say, say_json
+from uaef.errors import UsageError
+from uaef.report import as_text, plugin_sections, summary_json, summary_sections
+from uaef.runs import Run
+from uaef.stats import Summary, check_gates, summarise
+
+__all__ = ["check_gates", "present", "show", "summary_options"]
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+by_option = click.option(
+    "--by", metavar="KEY", help="Break the figures down by a metadata field, a label or day."
+)
+gate_option = click.option(
+    "--gate",
+    "gates",
+    multiple=True,
+    metavar="'NAME>=0.7'",
+    help="Exit 1 unless this holds, or 3 if that cannot be decided. Repeatable.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+
+
+def summary_options(command: Command) -> Command:
+    return by_option(gate_option(json_option(command)))
+
+
+def present(run: Run, by: str | None, gates: Sequence[str], as_json: bool) -> int:
+    """Print the summary of a run that was just made, and return the exit status."""
+    try:
+        summary = summarise(run, by, gates)
+    except UsageError as error:  # a mistyped --by must not hide what was paid for
+        _print(run, summarise(run, gates=gates), as_json)
+        raise UsageError(f"{error} The run is stored: try `uaef show {run.path} --by`.") from None
+    _print(run, summary, as_json)
+    return summary.exit_status
+
+
+def _print(run: Run, summary: Summary, as_json: bool) -> None:
+    sections = plugin_sections(run)
+    if as_json:
+        say_json(summary_json(summary, sections))
+    else:
+        say(as_text(summary_sections(summary, sections)))
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@summary_options
+def show(path: Path, by: str | None, gates: Sequence[str], as_json: bool) -> None:
+    """Print a stored run's summary."""
+    with Run(path) as run:
+        summary = summarise(run, by, gates)
+        _print(run, summary, as_json)
+    raise SystemExit(summary.exit_status)

@@ -1,0 +1,180 @@
+"""A run's figures: what the terminal, the exports and the report all show."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from uaef.models import Status, Usage
+from uaef.models.notebook import html_table
+from uaef.runs import MetricInfo, Observation, Run
+from uaef.stats.correction import CorrectedRate, kept_corrections
+from uaef.stats.figures import Figures, measure, pass_k
+from uaef.stats.gates import Gate, GateResult, check_gates, decide, find_metric
+from uaef.stats.groups import Group, Grouping
+from uaef.stats.source import RunSource, is_complete, opened
+from uaef.stats.wording import counted, span
+
+FAILED, INCONCLUSIVE = 1, 3
+
+
+class Reason(BaseModel):
+    reason: str
+    count: int
+
+
+class Unreadable(BaseModel):
+    file: str
+    line: int | None
+    cause: str
+    whole_file: bool
+
+
+class MetricSummary(Figures):
+    info: MetricInfo
+    pass_k: dict[int, float] = Field(default_factory=dict)
+    """The chance that k trials of one case all pass. Empty without repeats or an estimate."""
+    pass_k_cases: dict[int, int] = Field(default_factory=dict)
+    """How many cases had k trials."""
+    decided_by: dict[str, int] = Field(default_factory=dict)
+    error_reasons: list[Reason] = Field(default_factory=list)
+    """The commonest few, as are `skip_reasons`."""
+    skip_reasons: list[Reason] = Field(default_factory=list)
+    corrected: CorrectedRate | None = None
+    """From `calibrate`, where the run holds labels of a random sample."""
+
+    @classmethod
+    def of(
+        cls, run: Run, info: MetricInfo, observations: Sequence[Observation], unreadable: int
+    ) -> Self:
+        def reasons(status: Status) -> list[Reason]:
+            return [Reason(reason=r, count=n) for r, n in run.common_reasons(info.name, status)]
+
+        summary = cls(info=info, **dict(measure(observations, unreadable)))
+        deciders = Counter([each.decided_by for each in observations if each.score is not None])
+        summary.decided_by = {by: count for by, count in deciders.most_common() if by}
+        if summary.errors:
+            summary.error_reasons = reasons(Status.ERROR)
+        if summary.skipped:
+            summary.skip_reasons = reasons(Status.SKIPPED)
+        if summary.estimate is not None and info.higher_is_better:
+            for k, (chance, cases) in pass_k(observations).items():
+                summary.pass_k[k], summary.pass_k_cases[k] = chance, cases
+        return summary
+
+
+class Summary(BaseModel):
+    """Look a metric or rate up by its name: `summary["containment"].estimate`."""
+
+    run: str
+    conversations: int
+    unreadable: int
+    complete: bool
+    """False where an unknown number of conversations is missing from the run."""
+    stopped: str | None
+    metrics: dict[str, MetricSummary] = Field(default_factory=dict)
+    rates: dict[str, MetricSummary] = Field(default_factory=dict)
+    """The shares that plugins derive from the metrics."""
+    usage: Usage
+    gates: list[GateResult] = Field(default_factory=list)
+    by: str | None = None
+    groups: list[Group] = Field(default_factory=list)
+    """Worst first, by the `leading` figure."""
+    formats: dict[str, int]
+    speakers: dict[str, str]
+    notes: list[str]
+    problems: list[Unreadable]
+
+    @property
+    def figures(self) -> dict[str, MetricSummary]:
+        """The metrics, then the rates."""
+        return self.metrics | self.rates
+
+    @property
+    def leading(self) -> MetricSummary | None:
+        """The headline rate, or else the first metric that applied to anything."""
+        applied = [each for each in self.figures.values() if each.applicable]
+        return max(applied, key=lambda each: each.info.headline, default=None)
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {gate.status for gate in self.gates}
+        if "failed" in statuses:
+            return FAILED
+        if self.stopped or not self.complete or "undecided" in statuses:
+            return INCONCLUSIVE
+        flawed = self.unreadable or any(
+            each.errors or (each.info.named and not each.applicable)
+            for each in self.figures.values()
+        )
+        return INCONCLUSIVE if flawed and not self.gates else 0
+
+    def __getitem__(self, name: str) -> MetricSummary:
+        found = find_metric(name, [each.info for each in self.figures.values()])
+        if found is None:
+            raise KeyError(f"No one metric is named {name!r}. This run has: {list(self.figures)}")
+        return self.figures[found.name]
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.run}: {counted(self.conversations, 'conversation')}"
+        if self.unreadable:
+            caption += f", {self.unreadable:,} unreadable"
+        if not self.complete:
+            caption += ", an unknown number missing"
+        counts = ["scored", "skipped", "undecided", "errors"]
+        return html_table(
+            caption,
+            ["Metric", "Result", "95% interval", "Floor to ceiling", *map(str.title, counts)],
+            (
+                [
+                    name,
+                    each.result,
+                    span(each.low, each.high),
+                    "" if each.exact else span(each.floor, each.ceiling),
+                    *(f"{getattr(each, count):,}" for count in counts),
+                ]
+                for name, each in self.figures.items()
+            ),
+        )
+
+
+def summarise(
+    run: RunSource, by: str | None = None, gates: str | Sequence[str | Gate] = ()
+) -> Summary:
+    """Summarise a run; break it down `by` a field, and check `gates` such as `containment>=0.7`."""
+    with opened(run) as stored:
+        checked = check_gates([gates] if isinstance(gates, str) else gates, stored.info.metrics)
+        grouping = Grouping(stored, by) if by else None
+        summary = _outline(stored)
+        corrections = kept_corrections(stored)
+        for info in stored.info.metrics:
+            observations = stored.observations(info.name)
+            metric = MetricSummary.of(stored, info, observations, summary.unreadable)
+            metric.corrected = corrections.get(info.name)
+            (summary.rates if info.kind == "rate" else summary.metrics)[info.name] = metric
+            if grouping:
+                grouping.add(info, observations)
+    if grouping and summary.leading:
+        summary.by, summary.groups = by, grouping.worst_first(summary.leading.info)
+    summary.gates = [
+        decide(gate, summary[gate.metric], summary.unreadable, complete=summary.complete)
+        for gate in checked
+    ]
+    return summary
+
+
+def _outline(run: Run) -> Summary:
+    info, problems = run.info, run.problems()
+    return Summary(
+        run=str(run.path),
+        conversations=len(run),
+        unreadable=len(problems),
+        complete=is_complete(run),
+        stopped=info.stopped or (None if info.all_read else "It was cut off, or is under way."),
+        usage=info.usage,
+        formats=info.formats,
+        speakers=info.speakers,
+        notes=info.notes,
+        problems=[Unreadable(**problem._asdict()) for problem in problems],
+    )
