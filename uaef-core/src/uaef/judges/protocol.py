@@ -1,8 +1,11 @@
 """What every judge implements, and the ways in which a request can fail."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Protocol, runtime_checkable
+
+DEFAULT_DEADLINE = 120.0
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,10 @@ class JudgeRequest:
     rubric: str
     schema: dict[str, Any]
     max_tokens: int
+    deadline: float = DEFAULT_DEADLINE
+    """Seconds after which nobody waits for the reply any longer."""
+    cache_point: bool = False
+    """Whether other requests are about to repeat everything before the rubric."""
 
     @property
     def prompt(self) -> str:
@@ -23,6 +30,7 @@ class Stop(StrEnum):
     FINISHED = "finished"
     TRUNCATED = "truncated"
     REFUSED = "refused"
+    MALFORMED = "malformed"
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,8 @@ class Judge(Protocol):
     """Sends one request, once. Core retries, parses, caches and counts.
 
     A judge may also have an `identity`: text that names all that shapes its answers, such as the
-    endpoint and model. Only such a judge's answers are cached.
+    endpoint and model. Only such a judge's answers are cached. With a `provider` (an id or API
+    address that genai-prices knows), its price is looked up.
     """
 
     @property
@@ -51,28 +60,72 @@ class Judge(Protocol):
     async def complete(self, request: JudgeRequest) -> JudgeReply: ...
 
 
+@dataclass(frozen=True)
+class EmbeddingReply:
+    vectors: list[list[float]]
+    input_tokens: int | None = None
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """Sends one request, once. Like a judge, it may have an `identity` and a `provider`.
+
+    It may also declare `batch_size`, the most texts in a request, and `window`, the most characters
+    in a text. Core splits what is longer and averages the parts.
+    """
+
+    @property
+    def model(self) -> str: ...
+
+    async def embed(self, texts: Sequence[str]) -> EmbeddingReply: ...
+
+
 class JudgeError(Exception):
     """This question got no verdict. The score becomes an error, and the run goes on."""
 
-    def __init__(self, message: str, raw_reply: str | None = None) -> None:
+    def __init__(
+        self, message: str, raw_reply: str | None = None, *, maybe_billed: bool = False
+    ) -> None:
         super().__init__(message)
         self.raw_reply = raw_reply
+        self.maybe_billed = maybe_billed
+        """The model may have done the work, so a budget counts the request at its worst."""
 
 
 class RetryableError(JudgeError):
     """The same request may work later."""
 
     def __init__(
-        self, message: str, *, throttled: bool = False, retry_after: float | None = None
+        self,
+        message: str,
+        *,
+        throttled: bool = False,
+        retry_after: float | None = None,
+        maybe_billed: bool = False,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, maybe_billed=maybe_billed)
         self.throttled = throttled
         self.retry_after = retry_after
+
+
+class UnsupportedError(RetryableError):
+    """The model refused a feature, which the judge will leave out from now on."""
 
 
 class PromptTooLongError(JudgeError):
     """A shorter prompt may work."""
 
 
+class UnusableReplyError(JudgeError, ValueError):
+    """The judge answered, but with no verdict that can be trusted."""
+
+
 class FatalJudgeError(JudgeError):
     """No retry can mend it, so the run stops. The message is one sentence for the user."""
+
+
+class NotSent(JudgeError):
+    """A dry run counted this request in place of sending it."""
+
+    def __init__(self, message: str = "Not sent: this is a dry run") -> None:
+        super().__init__(message)

@@ -2,18 +2,34 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, field_validator
 
 
 class Verdict(BaseModel):
     """The base of a judge's reply. Subclasses add the fields of the verdict itself."""
 
-    explanation: str = Field("", description="One or two sentences on why.")
+    explanation: str = Field(
+        default="",
+        description="One or two sentences on why.",
+        validation_alias=AliasChoices("explanation", "reason", "reasoning"),
+    )
     messages: list[int] = Field(
         default_factory=list, description="The numbers of the messages that the verdict rests on."
     )
+
+    # A sound verdict is not worth paying for again because of a slip in these two fields.
+    @field_validator("explanation", mode="before")
+    @classmethod
+    def _text_or_nothing(cls, given: Any) -> str:
+        return given if isinstance(given, str) else ""
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _numbers_only(cls, given: Any) -> list[int]:
+        cited = map(str, given if isinstance(given, list | tuple) else [given])
+        return list(dict.fromkeys(int(number) for number in cited if number.isdecimal()))
 
 
 VerdictT = TypeVar("VerdictT", bound=Verdict)

@@ -1,0 +1,80 @@
+"""What a run may have in flight, and what it may spend. A cluster passes in shared ones."""
+
+import asyncio
+from collections import deque
+from typing import Protocol
+
+# A throttle costs a whole slot, so the limit settles where about one request in eight is throttled,
+# and stray throttles that have nothing to do with our load do not wear it down.
+_REGAINED_BY_SUCCESS = 0.15
+
+
+class Limiter(Protocol):
+    async def acquire(self) -> None:
+        """Wait for a slot."""
+
+    async def release(self, throttled: bool) -> None: ...
+
+
+class Budget(Protocol):
+    async def reserve(self, dollars: float) -> bool:
+        """Set that much aside, waiting for others to settle if need be. False if it cannot fit."""
+
+    async def settle(self, reserved: float, spent: float) -> None: ...
+
+
+class AdaptiveLimiter:
+    """Backs off under throttling and recovers, never passing `concurrency`."""
+
+    def __init__(self, concurrency: int) -> None:
+        self._most = concurrency
+        self._limit = float(concurrency)
+        self._held = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def acquire(self) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # the slot arrived together with the cancellation
+                self._held -= 1
+                self._admit()
+            raise
+
+    async def release(self, throttled: bool) -> None:
+        change = -1 if throttled else _REGAINED_BY_SUCCESS
+        self._limit = min(max(self._limit + change, 1), self._most)
+        self._held -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._waiting and self._held < int(self._limit):
+            turn = self._waiting.popleft()
+            if not turn.cancelled():
+                self._held += 1
+                turn.set_result(None)
+
+
+class ReservingBudget:
+    def __init__(self, dollars: float) -> None:
+        self._left = dollars
+        self._open = 0
+        self._settled = asyncio.Event()
+
+    async def reserve(self, dollars: float) -> bool:
+        while dollars > self._left:
+            if not self._open:
+                return False
+            self._settled.clear()
+            await self._settled.wait()
+        self._left -= dollars
+        self._open += 1
+        return True
+
+    async def settle(self, reserved: float, spent: float) -> None:
+        self._left += reserved - spent
+        self._open -= 1
+        self._settled.set()

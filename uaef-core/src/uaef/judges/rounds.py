@@ -1,0 +1,107 @@
+"""Turns the questions that a conversation's metrics ask at one moment into few, cheap requests."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from uaef.judges.asking import Answers, Inquiry
+from uaef.judges.forms import form_for
+from uaef.judges.protocol import Judge, UnusableReplyError
+from uaef.judges.question import Answer, Question
+
+if TYPE_CHECKING:
+    from uaef.judges.consultation import ConversationJudging
+
+_SHORTEST_CACHED = 2000  # characters; no model caches under about 512 tokens
+
+
+class Asked(NamedTuple):
+    question: Question[Any]
+    answer: asyncio.Future[Answer[Any]]
+
+
+class Round:
+    def __init__(self, judging: "ConversationJudging", judge: Judge) -> None:
+        self.asked: list[Asked] = []
+        self._judging = judging
+        self._session = judging.session
+        self._judge = judge
+
+    async def run(self) -> None:
+        try:
+            if self._session.fuse and len(self.asked) > 1:
+                await self._fused()
+            await self._separately([one for one in self.asked if not one.answer.done()])
+        finally:
+            for one in self.asked:
+                one.answer.cancel()  # has an effect only if the run was cancelled
+
+    async def _fused(self) -> None:
+        """A part that this leaves unanswered is then asked on its own."""
+        # Sorted, so that the order in which metrics were named does not change the cache key.
+        asked = sorted(self.asked, key=lambda one: one.question.rubric)
+        with _failing(asked):
+            inquiry = self._inquiry(asked)
+            try:
+                _deliver(asked, inquiry, inquiry.recall() or await inquiry.ask())
+            except UnusableReplyError:
+                return
+
+    async def _separately(self, asked: Sequence[Asked]) -> None:
+        # Services put the schema ahead of the prompt, so only equal schemas share a cached prefix.
+        siblings: dict[type, list[tuple[Asked, Inquiry]]] = defaultdict(list)
+        for one in asked:
+            with _failing([one]):
+                inquiry = self._inquiry([one])
+                if answers := inquiry.recall():
+                    _deliver([one], inquiry, answers)
+                else:
+                    siblings[one.question.verdict].append((one, inquiry))
+        await asyncio.gather(*map(self._with_shared_prefix, siblings.values()))
+
+    async def _with_shared_prefix(self, siblings: Sequence[tuple[Asked, Inquiry]]) -> None:
+        if len(siblings) == 1:
+            await _ask(*siblings[0], cache_point=False)
+            return
+        cacheable = self._prefix_is_cacheable()
+        first = asyncio.ensure_future(_ask(*siblings[0], cacheable))
+        await asyncio.sleep(0)  # for the first requests of other conversations to queue up
+        # While others keep every slot busy, waiting costs nothing. A request that does not wait
+        # cannot read the cache, so it does not pay the surcharge for writing it either.
+        wait = cacheable and self._session.dispatcher.backlog >= self._session.concurrency
+        if wait:
+            await first
+        await asyncio.gather(first, *(_ask(*sibling, wait) for sibling in siblings[1:]))
+
+    def _prefix_is_cacheable(self) -> bool:
+        uncached = self._session.longest_uncached.get(self._judge.model, _SHORTEST_CACHED)
+        return (
+            getattr(self._judge, "cache_points", False) and len(self._judging.rendered) > uncached
+        )
+
+    def _inquiry(self, asked: Sequence[Asked]) -> Inquiry:
+        return Inquiry(self._judging, self._judge, form_for([one.question for one in asked]))
+
+
+async def _ask(asked: Asked, inquiry: Inquiry, cache_point: bool) -> None:
+    with _failing([asked]):
+        _deliver([asked], inquiry, await inquiry.ask(cache_point))
+
+
+def _deliver(asked: Sequence[Asked], inquiry: Inquiry, answers: Answers) -> None:
+    for one, key in zip(asked, inquiry.form.parts, strict=True):
+        if key in answers:
+            one.answer.set_result(answers[key])
+
+
+@contextmanager
+def _failing(asked: Sequence[Asked]) -> Iterator[None]:
+    """Hand an error to the metrics that wait for these answers."""
+    try:
+        yield
+    except Exception as error:
+        for one in asked:
+            one.answer.set_exception(error)
+            one.answer.exception()  # or asyncio would log it where the metric has left

@@ -1,0 +1,53 @@
+"""What the Bedrock and OpenAI clients have in common."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from uaef.judges.protocol import JudgeError, RetryableError
+
+POOL_SIZE = 1024  # connections are opened on demand; the run's limiter sets how many
+CONNECT_SECONDS = 10
+SOCKET_GRACE = 0.05  # the run's deadline comes first, then the socket is closed
+TOO_LONG = re.compile(
+    r"too long|too large|context.(?:length|size|window|limit)|too many input tokens|maxLength",
+    re.IGNORECASE,
+)
+_SHORTEST_SECRET = 6
+
+
+class RefusedError(JudgeError):
+    """The service would not take the request as it was."""
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def without_secrets(text: str, secrets: Iterable[str | None]) -> str:
+    """Servers quote the credentials that they reject."""
+    for secret in secrets:
+        if secret and len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "[CREDENTIAL]")
+    return text
+
+
+def token_count(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None
+
+
+@contextmanager
+def reading_reply() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise RetryableError("the server's reply is malformed", maybe_billed=True) from None
