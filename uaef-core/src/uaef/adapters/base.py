@@ -1,0 +1,60 @@
+"""What the reader of one format implements.
+
+Core opens, decodes and parses files. An adapter sees records: the lines of JSON Lines, the items
+of a JSON array, a whole JSON object, or a table's rows as dicts of text.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+from uaef.adapters.context import ReadContext
+from uaef.models import AgentTrace
+
+
+class Adapter(ABC):
+    """A format in which a record is a conversation, or an envelope of conversations.
+
+    An adapter keeps no state and changes no record. To refuse one, raise `ValueError` with a
+    sentence for the user: it is reported with the file and line, and the rest are read.
+    """
+
+    name: ClassVar[str]
+    """What `--format` takes and the summary shows."""
+
+    @abstractmethod
+    def recognises(self, record: dict[str, Any]) -> bool:
+        """Whether the record is in this format. Every record is offered, so be quick and strict."""
+
+    def split(self, record: dict[str, Any]) -> Iterable[Any]:
+        """The pieces within a record that is an envelope."""
+        return (record,)
+
+    @abstractmethod
+    def read(self, piece: Any, context: ReadContext, /) -> AgentTrace | None:
+        """Build the conversation. With no `trace_id`, it gets one from its file and position.
+
+        Return None for a piece that rightly holds no conversation, such as a health check's spans.
+        """
+
+
+class GroupingAdapter(Adapter):
+    """A format in which many pieces (spans, log lines, utterances) make one conversation.
+
+    The pieces wait in a temporary file, so they must be plain data, and can come in any order.
+    """
+
+    across_files: ClassVar[bool] = False
+    """Whether a key means the same conversation in every file that is read."""
+
+    @abstractmethod
+    def keys(self, piece: Any) -> Sequence[str]:
+        """Pieces that share any key are one conversation: give a span its trace and its session.
+
+        A piece with no key stays with the one before it in its file, or at the start of a file
+        with the one after it.
+        """
+
+    @abstractmethod
+    def read(self, pieces: list[Any], context: ReadContext, /) -> AgentTrace | None:
+        """Build the conversation from its pieces, which are in the order in which they were read."""

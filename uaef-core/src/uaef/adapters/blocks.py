@@ -1,0 +1,123 @@
+"""The parts of a message's content, as OpenAI, Anthropic, Bedrock and LangChain write them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from uaef.adapters.values import as_text, first
+
+Fields = dict[str, Any]
+
+_CALL_TYPES = {"tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "tool-call"}
+_CALL_TYPES |= {"function_call", "toolCall"}
+_RESULT_TYPES = ("tool_result", "tool-result", "tool_call_response", "_output")
+_REASONING_TYPES = {"thinking", "redacted_thinking", "reasoning", "reasoningContent"}
+_CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+_KEYED_TYPES = {
+    "toolUse": "tool_use",
+    "toolResult": "tool_result",
+    "functionCall": "tool_use",
+    "functionResponse": "tool_result",
+    "reasoningContent": "reasoning",
+}
+
+
+@dataclass(slots=True)
+class Content:
+    texts: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    calls: list[Fields] = field(default_factory=list)
+    results: list[Fields] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
+    """The kinds of the parts that hold no text, such as "image"."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.texts or [f"[{kind}]" for kind in self.attachments])
+
+
+def read_content(content: Any) -> Content:
+    found = Content()
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, dict):
+            _add_block(block, found)
+        elif block is not None:
+            found.texts.append(as_text(block))
+    return found
+
+
+def read_call(call: Fields) -> Fields:
+    inner = call.get("function") or call.get("custom")
+    if not isinstance(inner, dict):
+        inner = call
+    fields = {
+        "name": first(inner, ("name", "toolName", "tool_name", "tool", "function")),
+        "arguments": first(inner, ("arguments", "args", "input", "kwargs", "parameters")),
+        "id": first(call, _CALL_IDS),
+    }
+    if inner is call:
+        fields["result"] = first(call, ("result", "output"))
+        fields |= {key: call[key] for key in ("error", "agent", "timestamp") if key in call}
+    return fields
+
+
+def read_result(result: Fields) -> Fields:
+    """A tool message. Its `error` is for the caller to move to the call."""
+    content = first(result, ("content", "output", "result", "response", "text", "value"))
+    text = result_text(content)
+    failed = result.get("is_error") or result.get("isError") or result.get("status") == "error"
+    error = result.get("error") or failed
+    return {
+        "role": "tool",
+        "content": text,
+        "tool_call_id": first(result, _CALL_IDS),
+        "name": first(result, ("name", "toolName")),
+        "error": (text or True) if error is True else error,
+    }
+
+
+def result_text(content: Any) -> str:
+    """A tool's output is either blocks of text, or data that is kept whole."""
+    if isinstance(content, list) and content and all(map(_is_output_block, content)):
+        return read_content(content).text
+    return as_text(content)
+
+
+def _is_output_block(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return False
+    if len(block) == 1:
+        return not block.keys().isdisjoint(("text", "json", "image", "document"))
+    return block.get("type") in ("text", "input_text", "output_text", "image", "input_image")
+
+
+def _add_block(block: Fields, found: Content) -> None:
+    kind = block.get("type")
+    if kind is None:  # Bedrock's blocks are typed by their key
+        kind = next((key for key in _KEYED_TYPES if block.get(key)), None)
+        if kind:
+            kind, block = _KEYED_TYPES[kind], block[kind]
+    if kind in _CALL_TYPES:
+        found.calls.append(read_call(block))
+    elif kind and kind.endswith(_RESULT_TYPES):
+        found.results.append(read_result(block))
+    elif kind in _REASONING_TYPES:
+        block = block.get("reasoningText", block)
+        steps = first(block, ("thinking", "reasoning", "text")) or block.get("summary")
+        if text := read_content(steps or block.get("content")).text:
+            found.reasoning.append(text)
+    elif (text := _text_of(block)) is not None:
+        if text:
+            found.texts.append(text)
+    elif kind or not block.keys().isdisjoint(("image", "document", "video", "audio")):
+        found.attachments.append(kind or next(iter(block)))
+    elif "cachePoint" not in block:
+        found.texts.append(as_text(block.get("json", block)))
+
+
+def _text_of(block: Fields) -> str | None:
+    text = first(block, ("text", "refusal", "transcript", "guardContent", "citationsContent"))
+    if text is None and block.get("type") in ("text", None):
+        text = first(block, ("content", "parts"))
+    if isinstance(text, dict) and "value" in text:
+        text = text["value"]
+    return None if text is None else read_content(text).text

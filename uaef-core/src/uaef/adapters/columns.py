@@ -1,0 +1,63 @@
+"""The usual names of a table's columns."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+_CONVERSATIONS = (
+    *("conversation", "convo", "conv", "session", "contact", "call", "ticket"),
+    *("chat", "thread", "dialog", "dialogue", "interaction", "transcript", "external", "trace"),
+)
+USUAL_NAMES: dict[str, tuple[str, ...]] = {
+    "conversation_id": (
+        *(word + end for word in _CONVERSATIONS for end in ("id", "number", "no", "key", "uuid")),
+        *_CONVERSATIONS[:7],
+    ),
+    "id": ("id",),
+    "case_id": ("caseid",),
+    "role": (
+        *("role", "speakerrole", "senderrole", "participantrole", "authorrole"),
+        *("speakertype", "sendertype", "authortype", "speaker", "sender", "author", "from"),
+        "participant",
+    ),
+    "content": (
+        *("content", "text", "message", "utterance", "messagetext", "utterancetext"),
+        *("messagecontent", "messagebody", "body", "transcript"),
+    ),
+    "timestamp": ("timestamp", "datetime", "createdat", "sentat", "starttime", "time", "date"),
+    "turn": ("turn", "turnindex", "turnnumber", "turnidx", "sequence", "seq", "messageindex"),
+    "question": ("question", "userinput", "input", "query", "prompt", "usermessage", "user"),
+    "answer": (
+        *("answer", "response", "actualoutput", "output", "reply", "completion", "botresponse"),
+        *("agentresponse", "actualanswer", "generatedanswer", "assistant", "bot"),
+    ),
+    "expected_output": (
+        *("expectedoutput", "expectedanswer", "expectedresponse", "expected", "groundtruth"),
+        *("referenceanswer", "reference", "idealanswer"),
+    ),
+    "expected_tool_calls": ("expectedtoolcalls", "expectedtools"),
+    "context": ("context", "contexts", "retrievedcontexts", "retrievalcontext"),
+    "messages": ("messages",),
+}
+"""For each field, its names without case or separators, the likeliest first."""
+
+
+def squeezed(name: object) -> str:
+    return re.sub(r"[\W_]+", "", str(name).lower())
+
+
+@lru_cache(maxsize=256)
+def find_columns(names: tuple[str, ...]) -> dict[str, str]:
+    """The column that holds each field. A column named exactly as a field, as by --map, wins."""
+    spelt = {squeezed(name): name for name in reversed(names)}
+    found: dict[str, str] = {}
+    for field, usual in USUAL_NAMES.items():
+        fitting = [field] if field in names else [spelt[name] for name in usual if name in spelt]
+        if column := next((name for name in fitting if name not in found.values()), None):
+            found[field] = column
+    return found
+
+
+def listed(names: Iterable[object], most: int = 25) -> str:
+    shown = [str(name) for name in names]
+    return ", ".join(shown[:most]) + ", ..." * (len(shown) > most)

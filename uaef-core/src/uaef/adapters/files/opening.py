@@ -1,0 +1,120 @@
+"""From a file's bytes to text: gzip, and the encoding."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from uaef.adapters import limits
+from uaef.adapters.problem import UnreadableFile
+
+UNDECODED = "it holds bytes that do not fit the file's encoding. Save the file as UTF-8"
+_CHUNK = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BINARY = re.compile(r"[\x00-\x08]")
+_ASCII_END = re.compile(rb"(?s).*[\x00-\x7f]")
+
+
+class _Unpacked(io.RawIOBase):
+    """A gzip file's content, up to the limit. Damage ends it, so that what came before is read."""
+
+    def __init__(self, packed: IO[bytes]) -> None:
+        size = packed.seek(0, io.SEEK_END)
+        self._limit = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * size)
+        self.damaged = False
+        packed.seek(0)
+        self._gzip = gzip.GzipFile(fileobj=packed, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._gzip.tell()
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._gzip.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._gzip.readinto1(buffer)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            self.damaged = True
+            return 0
+        if self.tell() > self._limit:
+            raise UnreadableFile(
+                f"it unpacks to more than the limit of {self._limit // limits.MB} MB. "
+                "If that is right, unpack it first"
+            )
+        return count
+
+
+@contextmanager
+def unpacking(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    if not starts_with(stream, b"\x1f\x8b"):
+        yield stream
+        return
+    content = _Unpacked(stream)
+    try:
+        yield io.BufferedReader(content, _CHUNK)
+    except UnreadableFile:
+        if not content.damaged:
+            raise
+    if content.damaged:
+        raise UnreadableFile("the gzip file is cut off or damaged")
+
+
+def starts_with(stream: IO[bytes], *signatures: bytes) -> bool:
+    head = stream.read(16)
+    stream.seek(0)
+    return head.startswith(signatures)
+
+
+@contextmanager
+def decoding(stream: IO[bytes]) -> Iterator[tuple[io.TextIOWrapper, str]]:
+    """The stream as text, and that text's beginning. A byte that does not fit is kept escaped."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(
+        _sample(stream), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+    ).best()
+    if best is None or _BINARY.search(str(best)[:1000]):
+        raise UnreadableFile("it is not text in UTF-8, UTF-16 or Windows-1252, nor an Excel file")
+    encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=None)
+    try:
+        head = text.read(_CHUNK)
+        if not head.strip() and len(head) < _CHUNK:
+            raise UnreadableFile("the file is empty")
+        text.seek(0)
+        yield text, head
+    except UnicodeError as error:
+        raise UnreadableFile(f"the file is cut off, or is not all in {encoding}") from error
+    finally:
+        text.detach()
+
+
+def is_decoded(text: str) -> bool:
+    """False if the text holds a byte that did not fit the file's encoding."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeError:
+        return False
+
+
+def _sample(stream: IO[bytes]) -> bytes:
+    """The first stretch that says something of the encoding, ending on a whole character."""
+    sample = b""
+    while (chunk := stream.read(_CHUNK)) and (sample := chunk).isascii() and b"\0" not in chunk:
+        pass
+    if b"\0" in sample:
+        sample = sample[:4096]
+    elif whole := _ASCII_END.match(sample := sample + stream.read(1024)):
+        sample = whole[0] if not whole[0].isascii() else sample
+    stream.seek(0)
+    return sample

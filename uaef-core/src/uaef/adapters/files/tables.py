@@ -1,0 +1,181 @@
+"""Rows of CSV and Excel files, under a header that need not be the first row."""
+
+import csv
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, time
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from uaef.adapters import limits
+from uaef.adapters.columns import listed, squeezed
+from uaef.adapters.files.opening import UNDECODED, decoding, is_decoded, starts_with, unpacking
+from uaef.adapters.files.record import Record
+from uaef.adapters.problem import Problem, UnreadableFile, cause_of
+from uaef.errors import UsageError
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_ROWS = 30
+
+HeaderTest = Callable[[list[str]], bool]
+
+
+@dataclass(slots=True)
+class Table:
+    header: list[str]
+    """If no row passed the test, the likeliest one."""
+    found: bool
+    rows: Iterator[Record]
+    sheet: str | None = None
+
+
+def read_table(
+    path: str | os.PathLike[str], columns: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line number and the wanted cells of each row of a CSV or Excel file.
+
+    Whatever is wrong with the file or with a row raises `UsageError`.
+    """
+    wanted = {squeezed(column): column.lower() for column in columns}
+
+    def is_header(row: list[str]) -> bool:
+        return wanted.keys() <= set(map(squeezed, row))
+
+    def cells(tables: Iterable[Table]) -> Iterator[tuple[int, dict[str, str]]]:
+        headers, found = [], False
+        for table in tables:
+            headers += table.header
+            found = found or table.found
+            names = {
+                wanted[squeezed(n)]: n for n in reversed(table.header) if squeezed(n) in wanted
+            }
+            for row in table.rows if table.found else ():
+                if row.fault:
+                    raise UnreadableFile(row.fault, row.line)
+                yield row.line or 0, {key: row.value[names[key]] for key in wanted.values()}
+        if not found:
+            raise UnreadableFile(f"it needs the columns {listed(columns)}; found {listed(headers)}")
+
+    try:
+        with Path(path).open("rb") as file, unpacking(file) as stream:
+            if is_workbook(stream):
+                yield from cells(workbook_tables(stream, is_header))
+            else:
+                with decoding(stream) as (text, head):
+                    yield from cells([csv_table(text, head, is_header)])
+    except (UnreadableFile, OSError) as error:
+        problem = Problem(os.fspath(path), getattr(error, "line", None), cause_of(error))
+        raise UsageError(f"{problem}.") from None
+
+
+def csv_table(text: IO[str], head: str, is_header: HeaderTest) -> Table:
+    """The separator is the one under which the header shows."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
+
+    def fit(separator: str) -> tuple[bool, int]:
+        table = _under_header(_csv_rows(io.StringIO(head), separator), is_header)
+        return table.found, len(table.header)
+
+    return _under_header(_csv_rows(text, max(_SEPARATORS, key=fit)), is_header)
+
+
+def is_workbook(stream: IO[bytes]) -> bool:
+    return starts_with(stream, b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def workbook_tables(stream: IO[bytes], is_header: HeaderTest) -> Iterator[Table]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if starts_with(stream, b"PK"):
+            unpacked = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+            if unpacked > limits.UNPACKED_BYTES:
+                raise UnreadableFile(
+                    f"it unpacks to more than the limit of {limits.UNPACKED_BYTES // limits.MB} MB. "
+                    "Save it as CSV"
+                )
+            stream.seek(0)
+        workbook = CalamineWorkbook.from_filelike(stream)
+        for part, name in enumerate(workbook.sheet_names):
+            sheet = workbook.get_sheet_by_name(name)
+            if sheet.start is not None:
+                rows = (
+                    Record([_cell_text(cell) for cell in row], line, part)
+                    for line, row in enumerate(sheet.iter_rows(), 1)
+                )
+                table = _under_header(rows, is_header)
+                table.sheet = name
+                yield table
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
+        raise UnreadableFile(
+            f"it is not an Excel file that can be opened ({error}). Unpack a zip archive first"
+        ) from error
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, date | time) else str(cell)
+
+
+def _csv_rows(text: IO[str], separator: str) -> Iterator[Record]:
+    def lines() -> Iterator[str]:
+        while line := text.readline(limits.RECORD_CHARACTERS + 1):
+            if len(line) > limits.RECORD_CHARACTERS:
+                raise UnreadableFile(limits.TOO_LARGE, reader.line_num + 1)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        line = reader.line_num + 1
+        try:
+            yield Record(next(reader), line)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            fault = (
+                f"a quotation mark is misplaced or never closed, or the file is cut off ({error})"
+            )
+            yield Record([], line, fault=fault, lost_more=True)
+
+
+def _under_header(rows: Iterator[Record], is_header: HeaderTest) -> Table:
+    rows = (
+        row._replace(value=cells)
+        for row in rows
+        if any(cells := [cell.strip() for cell in row.value]) or row.fault
+    )
+    top = list(islice(rows, _HEADER_WITHIN_ROWS))
+    for place, row in enumerate(top):
+        if is_header(row.value):
+            header = _unique(row.value)
+            body = (r for r in chain(top[place + 1 :], rows) if r.value != row.value)
+            return Table(header, True, (_keyed(r, header) for r in body))
+    widest = max((list(filter(None, row.value)) for row in top), key=len, default=[])
+    return Table(widest, False, iter(()))
+
+
+def _unique(names: list[str]) -> list[str]:
+    header: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        header[f"{name or 'column'} {number}" if not name or name in header else name] = None
+    return list(header)
+
+
+def _keyed(row: Record, header: list[str]) -> Record:
+    cells, fault = row.value, row.fault
+    if fault:
+        return row._replace(value=None)
+    if any(cells[len(header) :]):
+        fault = (
+            f"the row has {len(cells)} cells under {len(header)} columns. "
+            "Put text that holds the separator in double quotes"
+        )
+    elif not is_decoded("".join(cells)):
+        cells, fault = [cell.encode(errors="replace").decode() for cell in cells], UNDECODED
+    cells += [""] * (len(header) - len(cells))
+    return Record(dict(zip(header, cells, strict=False)), row.line, row.part, fault)

@@ -1,0 +1,163 @@
+"""A row, or a JSON record, for each utterance or for each question and its answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from uaef.adapters.base import Adapter, GroupingAdapter
+from uaef.adapters.blocks import Fields
+from uaef.adapters.columns import find_columns
+from uaef.adapters.context import ReadContext
+from uaef.adapters.conversation import build_trace
+from uaef.adapters.messages import is_message
+from uaef.adapters.times import moment
+from uaef.adapters.values import as_text
+from uaef.models import AgentTrace
+
+_MESSAGE_FIELDS = ("role", "content", "timestamp", "tool_calls", "tool_call_id", "name")
+_NOT_SHARED = {*_MESSAGE_FIELDS, "turn", "question", "answer", "conversation_id"}
+_LAST_TURN_FIELDS = ("expected_output", "expected_tool_calls", "context")
+
+
+class MessageList(GroupingAdapter):
+    """Messages with no conversation id: a list, or a file, is one conversation."""
+
+    name = "messages"
+
+    def recognises(self, record: Fields) -> bool:
+        return is_message(record) or {"role", "content"} <= _columns(record).keys()
+
+    def keys(self, message: Fields) -> Sequence[str]:
+        return ()
+
+    def read(self, messages: list[Fields], context: ReadContext) -> AgentTrace:
+        for key in ("id", *(key for key in messages[0] if key.lower().endswith("id"))):
+            ids = [as_text(message.get(key)) for message in messages]
+            if "" not in ids and len(ids) > len(set(ids)) > 1 and not _is_speakers(key, messages):
+                raise ValueError(
+                    f"these messages seem to be of several conversations. Add --map id={key}"
+                )
+        named = [message if is_message(message) else _renamed(message) for message in messages]
+        return build_trace({}, named, context)
+
+
+class Utterances(GroupingAdapter):
+    name = "utterances"
+
+    def recognises(self, record: Fields) -> bool:
+        fields = _columns(record).keys()
+        said = {"role", "content"} <= fields or is_message(record)
+        return said and "conversation_id" in fields and "messages" not in fields
+
+    def keys(self, row: Fields) -> Sequence[str]:
+        key = as_text(row.get(_columns(row).get("conversation_id", ""))).strip()
+        return (key,) if key else ()
+
+    def read(self, rows: list[Fields], context: ReadContext) -> AgentTrace:
+        key = next((key for row in rows for key in self.keys(row)), None)
+        rows = _in_order([_renamed(row) for row in rows], context)
+        rest = _shared_fields(rows, context) | {"id": key}
+        return build_trace(rest, self.messages(rows, context), context)
+
+    def messages(self, rows: list[Fields], context: ReadContext) -> list[Fields]:
+        messages = []
+        for row in rows:
+            if _is_blank(row.get("content", True)) and not row.get("tool_calls"):
+                context.note("A row with no text was left out.")
+                # Its speaker still shows who takes part.
+                if not context.knows(as_text(row.get("role"))):
+                    continue
+                row = {**row, "content": None, "is_blank": True}
+            elif _is_blank(row.get("role", True)):
+                raise ValueError("a row of this conversation has text but no speaker")
+            messages.append({key: value for key, value in row.items() if value != ""})
+        return messages
+
+
+class QuestionTurns(Utterances):
+    """Questions and answers that share a conversation id are its turns."""
+
+    name = "question-turns"
+
+    def recognises(self, record: Fields) -> bool:
+        fields = _columns(record).keys()
+        return {"question", "answer", "conversation_id"} <= fields and "messages" not in fields
+
+    def messages(self, rows: list[Fields], context: ReadContext) -> list[Fields]:
+        return [message for row in rows for message in _exchange(dict(row))]
+
+
+class Questions(Adapter):
+    name = "question-answer"
+
+    def recognises(self, record: Fields) -> bool:
+        columns = _columns(record)
+        if "messages" in columns or not {"question", "answer"} <= columns.keys():
+            return False
+        return not any(isinstance(record[columns[f]], dict | list) for f in ("question", "answer"))
+
+    def read(self, row: Fields, context: ReadContext) -> AgentTrace:
+        rest = _renamed(row)
+        return build_trace(rest, _exchange(rest), context)
+
+
+def _columns(row: Fields) -> dict[str, str]:
+    return find_columns(tuple(row))
+
+
+def _renamed(row: Fields) -> Fields:
+    fields = {column: field for field, column in _columns(row).items()}
+    return {fields.get(column, column): value for column, value in row.items()}
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _is_speakers(key: str, messages: list[Fields]) -> bool:
+    """Whether an id names the speaker: none of its values is used by two roles."""
+    pairs = {(as_text(m.get(key)), as_text(_renamed(m).get("role"))) for m in messages}
+    return len(pairs) == len({id_ for id_, _ in pairs})
+
+
+def _exchange(row: Fields) -> list[Fields]:
+    """Take the question and the answer out of a row. An empty answer is the agent's failure."""
+    question, answer = as_text(row.pop("question")), as_text(row.pop("answer"))
+    if _is_blank(question) and _is_blank(answer):
+        raise ValueError("the question and the answer are both empty")
+    reply = {"role": "assistant", "content": answer, "tool_calls": row.pop("tool_calls", None)}
+    asked = {"role": "user", "content": question, "timestamp": row.get("timestamp") or None}
+    return [asked, reply] if question else [reply]
+
+
+def _in_order(rows: list[Fields], context: ReadContext) -> list[Fields]:
+    """By turn number, or else by time. Rows that tie, or have neither, keep their order."""
+    for field in ("turn", "timestamp"):
+        if any(_is_blank(row.get(field)) for row in rows):
+            continue
+        orders = []
+        for day_first in (False, True):
+            moments = [moment(row[field], day_first) for row in rows]
+            known = [at for at in moments if at is not None]
+            if len(known) == len(rows):
+                orders.append(sorted(range(len(rows)), key=known.__getitem__))
+        if orders and orders[0] == orders[-1]:
+            return [rows[place] for place in orders[0]]
+        context.note(f"A conversation's rows were left in file order, as their {field} is unclear.")
+    return rows
+
+
+def _shared_fields(rows: list[Fields], context: ReadContext) -> Fields:
+    """The other columns. One that differs from row to row is kept as the list of its values."""
+    shared: Fields = {}
+    for column in dict.fromkeys(column for row in rows for column in row):
+        values = [row[column] for row in rows if not _is_blank(row.get(column))]
+        if column in _NOT_SHARED or column == "id" or not values:
+            continue
+        if all(value == values[0] for value in values):
+            shared[column] = values[0]
+        elif column in _LAST_TURN_FIELDS:
+            shared[column] = values[-1]
+            context.note(f"Of a conversation's several {column} values, the last was used.")
+        else:
+            shared.setdefault("metadata", {})[column] = values
+    return shared

@@ -1,0 +1,206 @@
+"""One reader for lists of messages in every dialect, since real logs mix them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from uaef.adapters.blocks import Fields, read_call, read_content, read_result
+from uaef.adapters.context import ReadContext
+from uaef.adapters.times import read_time
+from uaef.adapters.values import as_text, first, unpacked
+from uaef.models import MessageRole
+
+SPEAKER_KEYS = ("role", "speaker", "sender", "from", "author")
+TEXT_KEYS = ("content", "text", "value", "message", "utterance", "parts", "body")
+_TIME_KEYS = ("timestamp", "created_at", "time")
+_LANGCHAIN_TYPES = {
+    "human": "user",
+    "ai": "assistant",
+    "system": "system",
+    "tool": "tool",
+    "function": "tool",
+}
+_CALL_ITEMS = ("function_call", "custom_tool_call", "mcp_call")
+_SIMPLE_KEYS = frozenset({"role", "content", "name", "tool_call_id"})
+
+
+def read_messages(messages: Iterable[Any], context: ReadContext) -> list[Fields]:
+    """Messages in any dialect, as the fields of `Message`, ready for `AgentTrace.model_validate`.
+
+    One message can become several: a tool's result is a message of its own.
+    """
+    flat = [
+        message if type(message) is dict and type(message.get("role")) is str else _flat(message, n)
+        for n, message in enumerate(messages, 1)
+    ]
+    roles = context.roles([message["role"] for message in flat])
+    read: list[Fields] = []
+    for message in flat:
+        role = roles[message["role"]]
+        if type(message.get("content")) is str and message.keys() <= _SIMPLE_KEYS:
+            read.append({**message, "role": role})
+        elif "is_blank" not in message:
+            _add_message(message, role, read, context)
+    return read
+
+
+def is_message(record: Any) -> bool:
+    """Whether a record is a single message, in any dialect."""
+    if not isinstance(record, dict):
+        return False
+    record = unwrapped(record)
+    kind = record.get("type")
+    if isinstance(kind, str) and _is_item(kind) and ("id" in record or "call_id" in record):
+        return True
+    said = "tool_calls" in record or not record.keys().isdisjoint(TEXT_KEYS)
+    return said and _speaker(record) is not None
+
+
+def unwrapped(message: Fields) -> Fields:
+    """The message within LangChain's `lc: 1` and `{type, data}` shapes, or a `message` field."""
+    if "lc" in message and isinstance(message.get("kwargs"), dict):
+        return {**message["kwargs"], "type": str(message["id"][-1])}
+    if "type" in message and isinstance(message.get("data"), dict):
+        return {**message["data"], "type": message["type"]}
+    inner = message.get("message")
+    return {**message, **inner} if isinstance(inner, dict) and "role" in inner else message
+
+
+def _flat(message: Any, number: int) -> Fields:
+    """The message with its speaker under `role`."""
+    if isinstance(message, list | tuple) and len(message) == 2:
+        message = {"role": message[0], "content": message[1]}
+    if not isinstance(message, dict):
+        raise ValueError(f"message {number} is not an object with a role and content")
+    message = unwrapped({str(key): value for key, value in message.items()})
+    if (speaker := _speaker(message)) is not None:
+        return {**message, "role": speaker}
+    if isinstance(kind := message.get("type"), str) and _is_item(kind):
+        return _from_item(message, kind)
+    lowered = {key.strip().lower(): value for key, value in message.items()}
+    if lowered.keys() != message.keys():
+        return _flat(lowered, number)
+    raise ValueError(
+        f"message {number} has no role. Its fields are {', '.join(message) or 'none'}; "
+        "name the speaker's with --map role=FIELD"
+    )
+
+
+def _speaker(message: Fields) -> str | None:
+    speaker = first(message, SPEAKER_KEYS)
+    if isinstance(speaker, dict):
+        speaker = first(speaker, ("role", "type", "name"))
+    if isinstance(speaker, str | int):
+        return str(speaker)
+    kind = str(message.get("type")).lower().removesuffix("chunk").removesuffix("message")
+    return _LANGCHAIN_TYPES.get(kind) or (kind if kind in ("user", "assistant") else None)
+
+
+def _is_item(kind: str) -> bool:
+    return kind in ("reasoning", "mcp_list_tools") or kind.endswith(("_call", "_call_output"))
+
+
+def _from_item(item: Fields, kind: str) -> Fields:
+    """An item of OpenAI's Responses API, which has a type in place of a role."""
+    if kind.endswith("_output"):
+        return {"role": "tool", "content": [item], "is_item": True}
+    if kind in _CALL_ITEMS:
+        return {"role": "assistant", "tool_calls": [item], "is_item": True}
+    if kind.endswith("_call"):  # a hosted tool, such as web search
+        given = {key: item[key] for key in ("queries", "code") if key in item}
+        call = {
+            "name": kind.removesuffix("_call"),
+            "id": first(item, ("call_id", "id")),
+            "arguments": item.get("action") or given,
+            "result": first(item, ("results", "outputs")),
+            "error": item.get("status") == "failed",
+        }
+        return {"role": "assistant", "tool_calls": [call], "is_item": True}
+    return {"role": "assistant", "content": [item] if kind == "reasoning" else "", "is_item": True}
+
+
+def _add_message(
+    message: Fields, role: MessageRole, read: list[Fields], context: ReadContext
+) -> None:
+    given = first(message, TEXT_KEYS)
+    calls = _listed_calls(message)
+    if given is None and not calls and message.keys().isdisjoint((*TEXT_KEYS, "output", "result")):
+        raise ValueError(
+            f"a message has no text. Its fields are {', '.join(message)}; "
+            "name the text's with --map text=FIELD"
+        )
+    fields: Fields = {"role": role, "content": given, "name": message.get("name")}
+    if (time := first(message, _TIME_KEYS)) is not None:
+        fields["timestamp"] = read_time(time)
+        if time and fields["timestamp"] is None:
+            context.note("A message's time was left out, as it is no clear date and time.")
+    reasoning = first(message, ("reasoning", "reasoning_content"))
+    results = []
+    if given is not None and type(given) is not str:
+        content = read_content(given) if role is not MessageRole.TOOL or _wraps(given) else None
+        if content:
+            results, fields["content"] = content.results, content.text
+            reasoning = "\n".join(content.reasoning) or reasoning
+            # LangChain lists a call both among the blocks and under `tool_calls`.
+            listed = {call["id"] for call in calls}
+            calls += [call for call in content.calls if call["id"] not in listed]
+            for kind in content.attachments:
+                context.note(f"A message's {kind} part was left out, as it is not text.")
+    if role is MessageRole.TOOL and not results:
+        # A tool message's own `id` is seldom that of its call.
+        _add_result(fields | read_result({**message, "id": None}), read)
+        return
+    fields["content"] = fields["content"] or message.get("refusal") or ""
+    fields["tool_calls"] = calls
+    if reasoning:
+        fields["reasoning"] = as_text(reasoning)
+    if calls or not results:
+        _add_or_join(fields, read, message.get("is_item", False))
+    for result in results:
+        _add_result({**result, "timestamp": fields.get("timestamp")}, read)
+    if results and not calls and fields["content"]:
+        read.append(fields)
+
+
+def _wraps(content: Any) -> bool:
+    """Whether a tool message's content is result blocks, rather than the tool's own data."""
+    try:
+        return bool(read_content(content).results)
+    except (AttributeError, TypeError):
+        return False
+
+
+def _listed_calls(message: Fields) -> list[Fields]:
+    calls = message.get("tool_calls") or message.get("toolCalls") or []
+    if invalid := message.get("invalid_tool_calls"):
+        calls = [*calls, *({**call, "name": call.get("name") or ""} for call in invalid)]
+    if not calls:
+        if legacy := message.get("function_call"):
+            calls = [legacy]
+        elif raw := message.get("additional_kwargs"):
+            return _listed_calls(raw)
+    calls = unpacked(calls)
+    return [read_call(call) for call in ([calls] if isinstance(calls, dict) else calls)]
+
+
+def _add_or_join(fields: Fields, read: list[Fields], is_item: bool) -> None:
+    """Items in a row are one step of the model: its reasoning, then its words or parallel calls."""
+    last = read[-1] if read else {}
+    if last.get("role") is fields["role"] is MessageRole.ASSISTANT and is_item:
+        last["tool_calls"] = last.get("tool_calls", []) + fields["tool_calls"]
+        steps = filter(None, (last.get("reasoning"), fields.get("reasoning")))
+        last["reasoning"] = "\n".join(steps) or None
+    elif not is_item or fields["tool_calls"] or fields.get("reasoning"):
+        read.append(fields)
+
+
+def _add_result(result: Fields, read: list[Fields]) -> None:
+    if error := result.pop("error"):
+        for call in (call for earlier in reversed(read) for call in earlier.get("tool_calls", ())):
+            if result["tool_call_id"] and call["id"]:
+                fits = call["id"] == result["tool_call_id"]
+            else:
+                fits = result["name"] in (None, call["name"])
+            if fits:
+                call["error"] = error
+                break
+    read.append(result)

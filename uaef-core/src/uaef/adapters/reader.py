@@ -1,0 +1,138 @@
+"""Reads conversations from files, one at a time."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from types import MappingProxyType
+
+from uaef.adapters.base import Adapter
+from uaef.adapters.columns import listed
+from uaef.adapters.context import ReadContext
+from uaef.adapters.expected import Expected
+from uaef.adapters.files.sources import Source, find_sources
+from uaef.adapters.mapping import FieldMap
+from uaef.adapters.problem import Problem
+from uaef.adapters.reading import Reading
+from uaef.adapters.recognition import Recogniser
+from uaef.adapters.spool import UniqueIds
+from uaef.errors import UsageError
+from uaef.models import AgentTrace
+from uaef.plugins import PluginManager
+
+PathLike = str | os.PathLike[str]
+_NONE: Mapping[str, str] = MappingProxyType({})
+
+
+class Reader:
+    """Iterating yields each conversation, or a `Problem` in its place, lazily and in a fixed order.
+
+    `paths` are files, folders, globs, `s3://bucket/prefix` or `-` for standard input. The other
+    arguments are `--format`, `--map`, `--role` and `--expected`.
+    """
+
+    def __init__(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        format: str | Adapter | None = None,
+        mapping: Mapping[str, str] = _NONE,
+        roles: Mapping[str, str] = _NONE,
+        expected: PathLike | None = None,
+        plugins: PluginManager | None = None,
+    ) -> None:
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self.paths = [os.fspath(path) for path in given]
+        self.formats: dict[str, int] = {}
+        """How many conversations were read in each format."""
+        self._options = [getattr(format, "name", format), dict(mapping), dict(roles)]
+        self._context = ReadContext(roles)
+        self._fields = FieldMap(mapping)
+        self._recogniser = Recogniser(format, self._fields, self._context, plugins)
+        self._expected_sources = find_sources(os.fspath(expected)) if expected else []
+        self._expected = Expected(self._expected_sources, self._context) if expected else None
+        self._sources, self._unread = self._find_sources()
+        self._passed_over = list(self._unread)
+
+    @property
+    def speakers(self) -> dict[str, str]:
+        """The role that each speaker was given, where its name does not say so."""
+        return self._context.speakers
+
+    @property
+    def notes(self) -> list[str]:
+        """What was passed over, left out or assumed."""
+        if not (names := self._passed_over):
+            return self._context.notes
+        passed = f"Files passed over, as they hold no conversations: {len(names):,} ({listed(names, 8)})."
+        return [passed, *self._context.notes]
+
+    def fingerprint(self) -> str:
+        """A hash of the input's content and of the options that affect how it is read."""
+        reading = self._reading()
+        inputs = [s for s in self._sources if s.named or not reading.passes_over(s)]
+        contents = [(source.label, source.digest()) for source in inputs]
+        expected = [source.digest() for source in self._expected_sources]
+        summary = json.dumps([self._options, contents, expected], sort_keys=True)
+        return hashlib.sha256(summary.encode()).hexdigest()
+
+    def __iter__(self) -> Iterator[AgentTrace | Problem]:
+        self.formats = {}
+        self._context.clear()
+        self._passed_over = list(self._unread)
+        repeated: list[str] = []
+        repeats = 0
+        with closing(UniqueIds()) as ids:
+            for found in self._reading().conversations(self._sources, self._passed_over):
+                if isinstance(found, Problem):
+                    yield found
+                    continue
+                format, trace = found
+                self.formats[format] = self.formats.get(format, 0) + 1
+                if self._expected:
+                    self._expected.join(trace)
+                if (unique := ids.claim(trace.trace_id)) != trace.trace_id:
+                    repeats += 1
+                    repeated = [*repeated, f"{trace.trace_id} as {unique}"][:6]
+                    trace.trace_id = unique
+                yield trace
+        if repeats:
+            self._context.note(
+                f"Conversations with a repeated id: {repeats:,}. Each is kept and counted under a "
+                f"new id ({listed(repeated, 5)}); remove any that are duplicates."
+            )
+        if self._expected:
+            self._expected.report(self._context)
+        for option in self._fields.unused():
+            self._context.note(f"{option} had no effect: no record has that field.")
+
+    def _reading(self) -> Reading:
+        return Reading(self._recogniser, self._fields, self._context, len(self._sources) == 1)
+
+    def _find_sources(self) -> tuple[list[Source], list[str]]:
+        """The files to read, each once, and the names of those that plainly hold no conversations."""
+        found: dict[str, Source] = {}
+        for source in (source for path in self.paths for source in find_sources(path)):
+            if found.setdefault(_identity(source), source).named < source.named:
+                found[_identity(source)] = source
+        answers = set(map(_identity, self._expected_sources))
+        sources, unread = [], []
+        for identity, source in found.items():
+            if source.may_hold_conversations and (source.named or identity not in answers):
+                sources.append(source)
+            else:
+                unread.append(source.label)
+        if not sources:
+            others = f" Name a file to have it read: {listed(unread, 8)}." if unread else ""
+            raise UsageError(
+                f"No file of conversations is in {listed(self.paths) or 'no path'}.{others}"
+            )
+        uses = Counter(source.label for source in sources)
+        return [replace(s, label=s.name) if uses[s.label] > 1 else s for s in sources], unread
+
+
+def _identity(source: Source) -> str:
+    return source.name if source.version else os.path.realpath(source.name)

@@ -1,0 +1,161 @@
+"""One pass over the files: records to pieces, pieces to groups, and either to conversations."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from uaef.adapters.base import Adapter, GroupingAdapter
+from uaef.adapters.context import ReadContext
+from uaef.adapters.files.record import Record
+from uaef.adapters.files.records import file_records
+from uaef.adapters.files.sources import Source
+from uaef.adapters.formats.rows import MessageList, Questions, Utterances
+from uaef.adapters.layout import Layout, refuse_own_output
+from uaef.adapters.mapping import FieldMap
+from uaef.adapters.problem import NotConversations, Problem, UnreadableFile, cause_of
+from uaef.adapters.recognition import Recogniser, build
+from uaef.adapters.spool import Spool
+from uaef.models import AgentTrace
+
+Found = tuple[str, AgentTrace] | Problem
+"""A conversation with the name of its format, or a problem."""
+
+_TABLE_KINDS = ("csv", "excel")
+_MOST_HELD_BACK = 10_000
+_MOST_LISTED_OF_A_FAILED_FILE = 20
+
+
+class _Piece(NamedTuple):
+    value: Any
+    format: str
+    adapter: str
+    file: str
+    line: int | None
+    place: str
+    """The id of a conversation that starts here and has none."""
+    fault: str | None
+
+
+class Reading:
+    def __init__(
+        self, recogniser: Recogniser, fields: FieldMap, context: ReadContext, one_file: bool
+    ) -> None:
+        self._recogniser = recogniser
+        self._fields = fields
+        self._context = context
+        self._one_file = one_file
+        self._layout = Layout(recogniser, fields, context)
+        self._adapters: dict[str, Adapter] = {}
+        self._grouped = 0
+
+    def conversations(self, sources: list[Source], passed_over: list[str]) -> Iterator[Found]:
+        with closing(Spool()) as of_file, closing(Spool()) as of_all:
+            for source in sources:
+                try:
+                    yield from self._as_one_if_all_fail(self._file(source, of_file, of_all))
+                except NotConversations as error:
+                    if source.named:
+                        yield Problem(source.name, None, str(error), whole_file=True)
+                    else:
+                        passed_over.append(source.label)
+            yield from self._groups(of_all)
+
+    def passes_over(self, source: Source) -> bool:
+        try:
+            next(self._records(source), None)
+        except (UnreadableFile, OSError) as error:
+            return isinstance(error, NotConversations)
+        return False
+
+    def _records(self, source: Source) -> Iterator[tuple[str, Record]]:
+        layout, kind = self._layout, self._recogniser.file_kind
+        records = file_records(source, kind, layout.is_header, layout.rows, self._context)
+        for number, (kind, record) in enumerate(records):
+            if number == 0 and isinstance(record.value, dict):
+                refuse_own_output(record.value)
+            yield kind, record
+
+    def _file(self, source: Source, of_file: Spool, of_all: Spool) -> Iterator[Found]:
+        position, self._grouped = 0, 0
+        try:
+            for kind, record in self._records(source):
+                pieces = self._recogniser.pieces(record.value)
+                for found in (
+                    [ValueError(record.fault)] if record.fault and not record.value else pieces
+                ):
+                    position += 1
+                    if isinstance(found, Exception):
+                        cause = cause_of(ValueError(record.fault) if record.fault else found)
+                        yield Problem(source.name, record.line, cause, record.lost_more)
+                        continue
+                    adapter, value = found
+                    as_rows = isinstance(adapter, Utterances | Questions | MessageList)
+                    format = kind if as_rows and kind in _TABLE_KINDS else adapter.name
+                    place = f"{source.label}:{position}"
+                    piece = _Piece(
+                        value, format, adapter.name, source.name, record.line, place, record.fault
+                    )
+                    if isinstance(adapter, GroupingAdapter):
+                        spool = of_all if adapter.across_files else of_file
+                        yield from self._put_aside(adapter, piece, record.part, spool)
+                    else:
+                        yield from self._built(adapter, value, piece)
+            if not position:
+                raise UnreadableFile("it holds no conversations")
+        except NotConversations:
+            raise
+        except (UnreadableFile, OSError) as error:
+            yield Problem(source.name, getattr(error, "line", None), cause_of(error), True)
+        yield from self._groups(of_file)
+
+    def _put_aside(
+        self, adapter: GroupingAdapter, piece: _Piece, part: int, spool: Spool
+    ) -> Iterator[Problem]:
+        self._adapters[adapter.name] = adapter
+        # Two sheets that each number their conversations from 1 must not be merged.
+        scope = part if piece.format == "excel" else ""
+        try:
+            keys = [f"{adapter.name}/{scope}/{key}" for key in adapter.keys(piece.value)]
+            spool.add(tuple(piece), keys, (adapter.name, piece.file, part))
+            self._grouped += adapter.across_files
+        except Exception as error:
+            yield Problem(piece.file, piece.line, cause_of(error))
+
+    def _groups(self, spool: Spool) -> Iterator[Found]:
+        for group in spool.drain():
+            opening = next((_Piece(*piece) for piece in group if piece[-1]), _Piece(*group[0]))
+            values = [piece[0] for piece in group]
+            yield from self._built(self._adapters[opening.adapter], values, opening)
+
+    def _built(self, adapter: Adapter, value: Any, piece: _Piece) -> Iterator[Found]:
+        try:
+            if piece.fault:
+                raise ValueError(piece.fault)
+            trace = build(adapter, value, self._context)
+        except Exception as error:  # an adapter may be a stranger's, and a record anything
+            yield Problem(piece.file, piece.line, cause_of(error))
+            return
+        if trace is None:
+            self._context.note(f"Some {adapter.name} records hold no conversation.")
+            return
+        # What `uaef convert` printed keeps the id that it was given then.
+        kept = isinstance(value, dict) and value.get("trace_id") == trace.trace_id
+        if trace.id_generated and not kept:
+            trace.trace_id = piece.place
+        yield piece.format, trace
+
+    def _as_one_if_all_fail(self, results: Iterable[Found]) -> Iterator[Found]:
+        """A file of the wrong kind is one problem, not one for each of its lines."""
+        held: list[Problem] = []
+        results = iter(results)
+        for found in results:
+            if not isinstance(found, Problem) or len(held) == _MOST_HELD_BACK:
+                yield from (*held, found)
+                yield from results
+                return
+            held.append(found)
+        alike = len({problem.cause for problem in held}) == 1 < len(held)
+        if not self._grouped and (alike or len(held) > _MOST_LISTED_OF_A_FAILED_FILE):
+            cause = f"{held[0].cause}. None of the file's {len(held):,} records could be read"
+            held = [Problem(held[0].file, held[0].line, cause, whole_file=True)]
+        yield from held

@@ -1,0 +1,131 @@
+"""Finds the adapter for each record, and has it build conversations."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from uaef.adapters import limits
+from uaef.adapters.advice import lists_within, unknown_record
+from uaef.adapters.base import Adapter
+from uaef.adapters.blocks import Fields
+from uaef.adapters.context import ReadContext
+from uaef.adapters.formats import ADAPTERS
+from uaef.adapters.formats.rows import MessageList
+from uaef.adapters.mapping import FieldMap
+from uaef.errors import UsageError, describe
+from uaef.models import AgentTrace
+from uaef.plugins import PluginManager, default_manager
+
+FILE_KINDS = ("json", "csv", "excel", "text")
+"""What `--format` takes besides the names of adapters."""
+_ALIASES = {"jsonl": "json", "tsv": "csv", "xlsx": "excel", "txt": "text", "tau": "tau-bench"}
+_ALIASES |= {"openai": "openai-chat", "strands": "bedrock-converse", "langgraph": "langchain"}
+
+
+class Recogniser:
+    def __init__(
+        self,
+        format: str | Adapter | None,
+        fields: FieldMap,
+        context: ReadContext,
+        plugins: PluginManager | None,
+    ) -> None:
+        from uaef.adapters import telemetry
+
+        self._fields = fields
+        self._context = context
+        self._adapters = [*_of_plugins(plugins, context), *telemetry.ADAPTERS, *ADAPTERS]
+        self.forced = format if isinstance(format, Adapter) else None
+        self.file_kind: str | None = None
+        if isinstance(format, str):
+            self._choose(_ALIASES.get(format.lower(), format.lower()))
+        if self.forced:
+            self._adapters = [self.forced]
+
+    def _choose(self, name: str) -> None:
+        if name in FILE_KINDS:
+            self.file_kind = name
+            return
+        self.forced = next((a for a in self._adapters if a.name.lower() == name), None)
+        if self.forced is None:
+            names = sorted({*FILE_KINDS, *(adapter.name for adapter in self._adapters)})
+            raise UsageError(f"Unknown format {name!r}. Available: {', '.join(names)}.")
+
+    def adapter_for(self, record: Fields) -> Adapter | None:
+        for adapter in self._adapters:
+            try:
+                if adapter.recognises(record):
+                    return adapter
+            except Exception as error:  # one adapter's fault must not stop the others
+                self._context.note(f"The {adapter.name} reader failed with {describe(error)}.")
+        return None
+
+    def pieces(self, record: Any) -> Iterator[tuple[Adapter, Any] | Exception]:
+        """The pieces in a record with their adapters, and an error for each that is unusable."""
+        try:
+            if isinstance(record, list) and record:
+                yield from self._listed(record)
+            elif not isinstance(record, dict):
+                yield ValueError(unknown_record(record))
+            elif adapter := self.adapter_for(mapped := self._fields.apply(record)):
+                yield from ((adapter, piece) for piece in adapter.split(mapped))
+            elif wrapped := self._wrapped(record):
+                for item in wrapped:
+                    yield from self.pieces(item)
+            elif self.forced:
+                yield from ((self.forced, piece) for piece in self.forced.split(mapped))
+            else:
+                yield ValueError(unknown_record(mapped))
+        except RecursionError:
+            yield ValueError(limits.TOO_DEEP)
+        except Exception as error:
+            yield error
+
+    def _listed(self, items: list[Any]) -> Iterator[tuple[Adapter, Any] | Exception]:
+        """A list within a file is one conversation's messages, or else more records."""
+        opening = items[0]
+        if isinstance(opening, dict):
+            is_messages = isinstance(self.adapter_for(self._fields.apply(opening)), MessageList)
+        else:
+            is_messages = isinstance(opening, list) and bool(opening) and type(opening[0]) is str
+        if is_messages and not self.forced:
+            yield from self.pieces({"messages": items})
+        elif isinstance(opening, dict | list):
+            for item in items:
+                yield from self.pieces(item)
+        else:
+            yield ValueError(unknown_record(items))
+
+    def _wrapped(self, record: Fields) -> list[Any]:
+        """The records within an export such as `{"data": [...], "page": 1}`."""
+        return [
+            item
+            for _, items in lists_within(record)
+            if (adapter := self.adapter_for(self._fields.apply(items[0])))
+            and not isinstance(adapter, MessageList)
+            for item in items
+        ]
+
+
+def build(adapter: Adapter, piece: Any, context: ReadContext) -> AgentTrace | None:
+    try:
+        trace = adapter.read(piece, context)
+    except RecursionError:
+        raise ValueError(limits.TOO_DEEP) from None
+    if trace is None:
+        return None
+    if not isinstance(trace, AgentTrace):
+        raise ValueError(f"the {adapter.name} reader returned no AgentTrace")
+    expected = (trace.ground_truth and trace.ground_truth.expected_tool_calls) or []
+    free_form = [trace.metadata, *(tool.parameters for tool in trace.tools)]
+    for call in (*trace.tool_calls, *expected):
+        free_form += (call.arguments, call.result)
+    limits.check_nesting([free_form])
+    return trace
+
+
+def _of_plugins(plugins: PluginManager | None, context: ReadContext) -> Iterator[Adapter]:
+    for adapter in (plugins or default_manager()).collect("uaef_adapters"):
+        if isinstance(adapter, Adapter) and isinstance(getattr(adapter, "name", None), str):
+            yield adapter
+        else:
+            context.note(f"A plugin gave {adapter!r}, which is not an Adapter with a name.")

@@ -1,0 +1,35 @@
+"""The usual names of speakers."""
+
+import re
+from functools import lru_cache
+
+from uaef.models import MessageRole
+
+BOTS = frozenset(
+    {"assistant", "bot", "chatbot", "chat bot", "voicebot", "ai", "gpt", "chatgpt", "model", "ivr"}
+    | {"virtual agent", "virtual assistant", "automated agent", "ai agent", "ai assistant"}
+)
+AGENTS = frozenset(
+    {"agent", "expert", "advisor", "adviser", "csr", "representative", "rep", "operator"}
+    | {"support", "support agent", "customer service", "customer support"}
+)
+"""The assistant, unless the conversation has a bot as well: then they are people."""
+CUSTOMERS = frozenset({"user", "customer", "client", "caller", "visitor", "end user", "guest"})
+
+USUAL_ROLES = {
+    **dict.fromkeys(BOTS | AGENTS, MessageRole.ASSISTANT),
+    **dict.fromkeys([*CUSTOMERS, "human"], MessageRole.USER),
+    **dict.fromkeys(
+        ["human agent", "live agent", "supervisor", "manager"], MessageRole.HUMAN_AGENT
+    ),
+    **dict.fromkeys(["system", "developer"], MessageRole.SYSTEM),
+    **dict.fromkeys(["tool", "function", "observation", "ipython"], MessageRole.TOOL),
+}
+EMAIL_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
+_DETAIL = re.compile(r"\s*\([^()]*\)$|[ #]{0,2}\d+$|:$|(?:(?<=^agent)|(?<=^supervisor)) \w+$")
+
+
+@lru_cache(maxsize=1024)
+def usual_name(speaker: str) -> str:
+    """ "END_USER" is "end user"; "Agent (Jo)", "Agent Jo" and "Agent 2" are "agent"."""
+    return _DETAIL.sub("", " ".join(re.split(r"[\s_-]+", speaker[:100].strip().lower())))

@@ -1,0 +1,79 @@
+"""Times, as logs and spreadsheets write them."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+_NUMERIC_DATE = re.compile(r"\s*(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+_CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d(?:\.\d+)?)")
+_EXCEL_DAYS = (30_000, 60_000)
+_EXCEL_EPOCH = datetime(1899, 12, 30)
+_EPOCH_SECONDS = (1e8, 1e10)
+_FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
+
+
+def shows_day_first(text: str) -> bool | None:
+    """Whether a date such as 25/12/2024 puts the day first; None if it does not show."""
+    date = _NUMERIC_DATE.match(text)
+    if date and (date[2] == "." or int(date[1]) > 12):
+        return True
+    return False if date and int(date[3]) > 12 else None
+
+
+def read_time(value: Any, day_first: bool | None = None) -> datetime | None:
+    """The moment that a value names; None if it names none, or two (01/02/2024)."""
+    if isinstance(value, datetime):
+        return value
+    text = str(value).strip()
+    try:
+        return datetime.fromisoformat(text) if text[4:5] == "-" else _other_time(text, day_first)
+    except (ValueError, OverflowError):
+        return _spelt_time(text, day_first)
+
+
+def moment(value: Any, day_first: bool | None = None) -> float | None:
+    """A number that sorts times, and also offsets such as 12.5 or 01:30."""
+    text = str(value).strip()
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    if clock := _CLOCK.fullmatch(text):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
+    time = read_time(value, day_first)
+    return None if time is None else time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def _other_time(text: str, day_first: bool | None) -> datetime | None:
+    if not _NUMBER.fullmatch(text):
+        return _spelt_time(text, day_first)
+    number = float(text)
+    if _EXCEL_DAYS[0] < number < _EXCEL_DAYS[1]:
+        return _EXCEL_EPOCH + timedelta(seconds=round(number * 86_400))
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if _EPOCH_SECONDS[0] < number / per_second < _EPOCH_SECONDS[1]:
+            return datetime.fromtimestamp(number / per_second, UTC)
+    return None
+
+
+def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
+    from dateutil.parser import parse
+
+    date = _NUMERIC_DATE.match(text)
+    if (shown := shows_day_first(text)) is not None:
+        day_first = shown
+    if len(text) > 60 or (date and day_first is None and int(date[1]) != int(date[3])):
+        return None
+    try:
+        # The parser fills in what is missing, so a whole date is one that no filler changes.
+        one, other = (
+            parse(text, filler, dayfirst=bool(date and day_first), tzinfos=_known_zone)
+            for filler in _FILLERS
+        )
+        return one if one == other else None
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def _known_zone(_name: str | None, offset: int | None) -> int | None:
+    """An abbreviation such as IST names several zones, so only an offset counts."""
+    return offset

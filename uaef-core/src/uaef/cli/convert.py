@@ -1,0 +1,55 @@
+"""`uaef convert`: shows what was read."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from uaef.cli.inputs import input_options
+from uaef.errors import UsageError
+
+if TYPE_CHECKING:
+    from uaef.adapters import Reader
+    from uaef.privacy import Redact
+
+
+@click.command()
+@input_options
+@click.option(
+    "--redact",
+    type=click.Choice(["default", "all"]),
+    default="default",
+    help="With all, e-mail addresses and phone numbers are masked too.",
+)
+def convert(reader: "Reader", redact: "Redact") -> None:
+    """Print each conversation as it was read, a JSON object a line.
+
+    PATH is a file, a folder, a glob, s3://bucket/prefix, or - for standard input.
+    """
+    from uaef.adapters import Problem
+    from uaef.privacy import Masker
+
+    def tell(text: str) -> None:
+        masked = Masker(redact=redact).text(text)
+        click.echo("".join(c if c.isprintable() else "?" for c in masked), err=True)
+
+    problems = 0
+    for item in reader:
+        if isinstance(item, Problem):
+            problems += 1
+            tell(str(item))
+        else:
+            sys.stdout.buffer.write(Masker(item, redact).trace.model_dump_json().encode() + b"\n")
+    sys.stdout.buffer.flush()
+    if total := sum(reader.formats.values()):
+        formats = ", ".join(f"{name} {count:,}" for name, count in reader.formats.items())
+        unread = f"; {problems:,} unreadable" if problems else ""
+        tell(f"Read {total:,} conversation{'s' * (total > 1)} ({formats}){unread}.")
+    if reader.speakers:
+        tell("Speakers: " + ", ".join(f"{name} = {role}" for name, role in reader.speakers.items()))
+    for note in reader.notes:
+        tell(note)
+    if not total:
+        raise UsageError("No conversation could be read.")
+    if problems:
+        sys.exit(3)
