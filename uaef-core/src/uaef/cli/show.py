@@ -29,6 +29,14 @@ gate_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
+def share(text: str) -> float:
+    """An option's value, typed as 0.05 or 5%."""
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ValueError(f"write a figure such as 0.05 or 5%, not {text!r}.") from None
+
+
 def summary_options(command: Command) -> Command:
     return by_option(gate_option(json_option(command)))
 

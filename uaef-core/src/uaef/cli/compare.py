@@ -1,0 +1,35 @@
+"""`uaef compare`."""
+
+from pathlib import Path
+
+import click
+
+from uaef import stats
+from uaef.cli.console import say, say_json
+from uaef.cli.show import json_option, share
+from uaef.report import as_markdown, as_text, comparison_sections
+
+
+@click.command()
+@click.argument("baseline", type=click.Path(path_type=Path))
+@click.argument("candidate", type=click.Path(path_type=Path))
+@click.option(
+    "--margin",
+    type=share,
+    default="0",
+    metavar="SHARE",
+    help="Tolerate a drop of up to this much: 0.02 or 2% for two points.",
+)
+@json_option
+@click.option("--markdown", is_flag=True, help="Print Markdown for a pull request.")
+def compare(baseline: Path, candidate: Path, margin: float, as_json: bool, markdown: bool) -> None:
+    """Tell whether a candidate run is worse than a baseline.
+
+    Exits 1 on a real drop, and 3 if the runs cannot be compared.
+    """
+    comparison = stats.compare(baseline, candidate, margin)
+    if as_json:
+        say_json(comparison.model_dump(mode="json"))
+    else:
+        say((as_markdown if markdown else as_text)(comparison_sections(comparison)))
+    raise SystemExit(comparison.exit_status)

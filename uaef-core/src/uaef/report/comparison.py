@@ -1,0 +1,85 @@
+"""A comparison in plain words and tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from uaef.report.sections import Section, Table
+from uaef.stats import Comparison, MetricComparison, counted, percent
+
+_FLIPS_SHOWN = 10
+_PAIRINGS = {
+    "case_id": "Paired by case_id.",
+    "id": "Paired by id, where the opening request matches too.",
+    None: "Unpaired: too few conversations share a case_id, or an id and an opening request.",
+}
+
+
+def comparison_sections(comparison: Comparison) -> list[Section]:
+    header, rows = comparison.table()
+    note = "Changes are in percentage points. Intervals are 95%, widened for the number of metrics"
+    sections = [
+        Section(
+            title=f"{comparison.candidate} against {comparison.baseline}",
+            blocks=[
+                _conclusion(comparison),
+                _PAIRINGS[comparison.paired_by],
+                *comparison.notes,
+                Table(title="", header=header, rows=rows, note=f"{note} and for the unmeasured."),
+            ],
+        ),
+        Section(title="What is not known", blocks=[*_doubts(comparison)]),
+        Section(title="Flipped", blocks=[*_flips(comparison)]),
+    ]
+    return [section for section in sections if section.blocks]
+
+
+def _conclusion(comparison: Comparison) -> str:
+    beyond = f" by more than {_points(comparison.margin)}" if comparison.margin else ""
+    if failed := [name for name, each in comparison.figures.items() if each.failed]:
+        return f"FAILED: the candidate is worse{beyond} on {', '.join(failed)}."
+    if comparison.exit_status:
+        return "Cannot be decided: not everything could be compared."
+    return f"No metric is shown to be worse{beyond}."
+
+
+def _doubts(comparison: Comparison) -> Iterator[str]:
+    names: defaultdict[str, list[str]] = defaultdict(list)
+    for name, each in comparison.figures.items():
+        if doubt := " ".join([*each.reasons, _doubt(each)]).strip():
+            names[doubt].append(name)
+    return (f"{', '.join(sharing)}: {doubt}" for doubt, sharing in names.items())
+
+
+def _doubt(metric: MetricComparison) -> str:
+    if metric.undecided:
+        return (
+            "It looks worse, but the unmeasured conversations could account for that. Settle "
+            "undecided ones with --triage and a remote judge, and retry errors with --resume."
+        )
+    if metric.outcome != "unclear":
+        return ""
+    change = "drop" if metric.higher_is_better else "rise"
+    if metric.detectable_drop is None:
+        return f"This much data could not reliably have shown a {change} of any size."
+    return f"This much data could have shown a {change} of {_points(metric.detectable_drop)}."
+
+
+def _flips(comparison: Comparison) -> Iterator[Table]:
+    for name, metric in comparison.metrics.items():
+        if flips := metric.flipped:
+            down = sum(flip.candidate < flip.baseline for flip in flips)
+            more = len(flips) - _FLIPS_SHOWN
+            yield Table(
+                title=f"{name}: {down:,} down and {len(flips) - down:,} up, "
+                f"of {counted(metric.pairs or 0, 'pair')}",
+                header=[str(comparison.paired_by), "Baseline", "Candidate"],
+                rows=[
+                    [flip.id, percent(flip.baseline), percent(flip.candidate)]
+                    for flip in flips[:_FLIPS_SHOWN]
+                ],
+                note=f"And {more:,} more, which --json lists." if more > 0 else "",
+            )
+
+
+def _points(share: float) -> str:
+    return f"{share * 100:.3g} points"

@@ -1,0 +1,41 @@
+"""A run's scores as JSON Lines or CSV: a line per conversation and metric."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from uaef.report.spreadsheet import csv_line
+from uaef.runs import Run
+
+_SCORE_FIELDS = ("status", "score", "percent", "passed", "reason", "decided_by", "metadata")
+_COLUMNS = ("id", "metric", *_SCORE_FIELDS, "case_id")
+
+
+def score_rows(run: Run) -> Iterator[dict[str, Any]]:
+    for record in run.conversations():
+        for name, score in run.scores(record.position).items():
+            yield {
+                "id": record.id,
+                "metric": name,
+                **{field: getattr(score, field) for field in _SCORE_FIELDS},
+                "case_id": record.case_id,
+                "labels": record.labels,
+            }
+
+
+def jsonl_lines(run: Run) -> Iterator[str]:
+    return map(_json, score_rows(run))
+
+
+def csv_lines(run: Run) -> Iterator[str]:
+    labels = list({name: None for record in run.conversations() for name in record.labels})
+    yield csv_line([*_COLUMNS, *(f"label_{n}" if n in _COLUMNS else n for n in labels)])
+    for row in score_rows(run):
+        row["metadata"] = _json(row["metadata"]) if row["metadata"] else None
+        yield csv_line([*(row[column] for column in _COLUMNS), *map(row["labels"].get, labels)])
+
+
+def _json(value: Any) -> str:
+    # Some readers split lines at these two characters.
+    text = json.dumps(value, ensure_ascii=False)
+    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")

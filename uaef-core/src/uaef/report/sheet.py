@@ -1,0 +1,70 @@
+"""A sample as a sheet to label. It shows no verdict, which would sway the labeller."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from uaef.models import AgentTrace, MessageRole, Status, ToolCall
+from uaef.report.spreadsheet import csv_line
+from uaef.runs import Run
+from uaef.stats import Sample
+from uaef.stats.labels import COLUMNS, REFERENCE, references
+
+_LONGEST_CELL = 30_000  # Excel holds 32,767 characters in a cell
+_LONGEST_DETAIL = 1_000
+
+
+def sheet_lines(run: Run, sample: Sample) -> Iterator[str]:
+    yield csv_line([*COLUMNS, "question", "transcript", REFERENCE])
+    names = references(run)
+    questions = {name: run.metric(name).description for name in sample.metrics}
+    for id_, position in zip(sample.ids, sample.positions, strict=True):
+        scores = run.scores(position, rates=True)
+        transcript = _shortened("\n".join(_transcript(run.trace(position))), _LONGEST_CELL)
+        for metric, question in questions.items():
+            if scores[metric].status is not Status.SKIPPED:
+                yield csv_line([id_, metric, "", question, transcript, names[position]])
+
+
+def _transcript(trace: AgentTrace) -> Iterator[str]:
+    last = len(trace.messages)
+    asides = [
+        (e.after_message, f"event: {e.kind.value} {e.detail}".strip()) for e in trace.events
+    ] + [(h.after_message, f"hand-off to the AI agent {h.to_agent}") for h in trace.handoffs]
+    for number in range(last + 1):
+        if number:
+            message = trace.messages[number - 1]
+            said = message.content.strip()
+            if message.role is MessageRole.SYSTEM:
+                said = _shortened(said, _LONGEST_DETAIL)
+            if said and (message.role is not MessageRole.TOOL or not _answers_a_call(trace, said)):
+                yield f"[{number}] {message.role.value}: {said}"
+            yield from (f"[{number}] {_call(call)}" for call in message.tool_calls)
+        for after, aside in asides:
+            if number == (last if after is None else min(after, last)):
+                yield f"({aside})"
+    yield from map(_call, trace.unplaced_tool_calls)
+    yield from (f"context: {_shortened(passage, _LONGEST_DETAIL)}" for passage in trace.context)
+    if trace.ground_truth and trace.ground_truth.expected_output:
+        yield f"expected answer: {trace.ground_truth.expected_output}"
+
+
+def _answers_a_call(trace: AgentTrace, said: str) -> bool:
+    return any(str(call.result).strip() == said for call in trace.tool_calls)
+
+
+def _call(call: ToolCall) -> str:
+    outcome = f"error: {call.error}" if call.error else call.result
+    shown = f"tool call: {call.name} {_detail(call.arguments)}"
+    return shown if outcome is None else f"{shown} -> {_detail(outcome)}"
+
+
+def _detail(value: Any) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return _shortened(text, _LONGEST_DETAIL)
+
+
+def _shortened(text: str, most: int) -> str:
+    """The middle goes, since a conversation's ending decides most labels."""
+    text = text.replace("\r\n", "\n")
+    return text if len(text) <= most else f"{text[: most // 2]} [shortened] {text[-most // 2 :]}"

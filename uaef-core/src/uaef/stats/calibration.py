@@ -1,0 +1,209 @@
+"""Checks the judge against a person's labels, and corrects its rates."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from pydantic import BaseModel, Field
+
+from uaef.models.notebook import html_table
+from uaef.runs import MetricInfo, Observation, Run
+from uaef.stats.agreement import Agreement, Verdict, agreement
+from uaef.stats.correction import DOCUMENT, FEWEST_LABELS, CorrectedRate, corrected_mean
+from uaef.stats.figures import Figures, applicable, case_keys, measure
+from uaef.stats.labels import Labels, LabelSource, read_labels
+from uaef.stats.sampling import kept_sample
+from uaef.stats.source import RunSource, is_complete, opened
+from uaef.stats.wording import counted, percent, span
+
+
+class Disagreement(BaseModel):
+    id: str
+    label: float
+    score: float
+    decided_by: str | None
+    reason: str
+
+
+class MetricCalibration(Agreement):
+    labels: int
+    unscored: int
+    """Labelled conversations that the judge skipped, left undecided or failed on."""
+    disagreements: list[Disagreement]
+    raw: Figures
+    corrected: CorrectedRate | None = None
+    note: str = ""
+    """Why there is no corrected rate, or what to know about it."""
+
+
+class Calibration(BaseModel):
+    run: str
+    metrics: dict[str, MetricCalibration] = Field(default_factory=dict)
+    rates: dict[str, MetricCalibration] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def figures(self) -> dict[str, MetricCalibration]:
+        """The metrics, then the rates."""
+        return self.metrics | self.rates
+
+    def __getitem__(self, name: str) -> MetricCalibration:
+        return self.figures[name]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header and rows, as text."""
+        return ["Metric", "Labels", "Agreement", "Raw", "Corrected", "95% interval"], [
+            [
+                name,
+                f"{each.labels:,}",
+                percent(each.accuracy.estimate if each.accuracy else None),
+                each.raw.result,
+                percent(each.corrected.estimate if each.corrected else None),
+                span(each.corrected.low, each.corrected.high) if each.corrected else percent(None),
+            ]
+            for name, each in self.figures.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        return html_table(f"{self.run} against your labels", *self.table())
+
+
+def calibrate(run: RunSource, labels: LabelSource, *, random: bool = False) -> Calibration:
+    """Compare a run with labels: a file, or rows, with `id`, `metric` and `label`.
+
+    Rates are corrected only from the run's recorded sample, or if `random` states that the labels
+    are a random sample. The labels and corrected rates replace earlier ones of the same metrics.
+    """
+    with opened(run) as stored:
+        given, notes = read_labels(stored, labels)
+        if stored.problems() or not is_complete(stored):
+            notes.append("Corrected rates cover only the conversations that the run could read.")
+        calibration = Calibration(run=str(stored.path), notes=notes)
+        ids = {record.position: record.id for record in stored.conversations()}
+        for info in stored.info.metrics:
+            if info.name in given:
+                results = calibration.rates if info.kind == "rate" else calibration.metrics
+                results[info.name] = _calibrate(stored, info, given[info.name], ids, random)
+        _keep(stored, calibration, given, ids)
+    return calibration
+
+
+def _calibrate(
+    run: Run, info: MetricInfo, given: Labels, ids: Mapping[int, str], random: bool
+) -> MetricCalibration:
+    labels = {position: label for position, label in given.items() if label is not None}
+    observations = run.observations(info.name)
+    threshold = info.threshold or 0.5
+    pass_rate = set(labels.values()) <= {0, 1} and any(
+        each.score not in (None, 0, 1) for each in observations
+    )
+    verdicts = {
+        each.position: Verdict(
+            labels[each.position] >= threshold,
+            each.score >= threshold,
+            each.position if each.case_id is None else each.case_id,
+        )
+        for each in observations
+        if each.position in labels and each.score is not None
+    }
+    if pass_rate:
+        observations = [
+            each if each.score is None else each._replace(score=float(each.score >= threshold))
+            for each in observations
+        ]
+    result = MetricCalibration(
+        **dict(agreement(list(verdicts.values()))),
+        labels=len(labels),
+        unscored=len(labels) - len(verdicts),
+        disagreements=[
+            Disagreement(id=ids[position], label=labels[position], **dict(score))
+            for position, verdict in verdicts.items()
+            if verdict.label != verdict.judge
+            for score in [run.scores(position, rates=True)[info.name]]
+        ],
+        raw=measure(observations, len(run.problems())),
+    )
+    population = {
+        each.position: each
+        for each in applicable(observations)
+        if each.position in labels or each.position not in given
+    }
+    sample, result.note = _random_sample(run, population, labels, random)
+    if sample:
+        result.corrected = _correct(population, sample, labels, len(ids))
+        result.corrected.pass_rate = pass_rate
+    if pass_rate:
+        result.note += " The scores are graded and the labels are not, so these are pass rates."
+    result.note = result.note.strip()
+    return result
+
+
+def _random_sample(
+    run: Run, population: Mapping[int, Observation], labels: Labels, random: bool
+) -> tuple[list[int], str]:
+    """The positions that can stand for all, and a note. A few of them may lack a label."""
+    labelled = [position for position in population if position in labels]
+    if not labelled:
+        return [], "No corrected rate: the run skipped every labelled conversation."
+    if random or len(labelled) == len(population):
+        return labelled, ""
+    kept = kept_sample(run)
+    if kept is None or kept.conversations != len(run):
+        return [], (
+            "No corrected rate: it needs labels of a random sample of this run. Draw one with "
+            "`uaef sample`, or add --random if these were picked at random."
+        )
+    drawn = [position for position in kept.positions if position in population]
+    end = max((place for place, position in enumerate(drawn, 1) if position in labels), default=0)
+    gaps = sum(position not in labels for position in drawn[:end])
+    done = f"{end - gaps:,} of the {len(drawn):,} sampled conversations are labelled"
+    if gaps * 10 > end or end < max(min(FEWEST_LABELS, len(drawn)), 1):
+        return [], (
+            f"No corrected rate: only {done}, and those passed over may differ from the rest. "
+            f"Label the sheet from the top without gaps, at least {FEWEST_LABELS} conversations."
+        )
+    note = f"{done}." if end - gaps < len(drawn) else ""
+    if gaps:
+        note += f" The interval allows for any label in the {counted(gaps, 'gap')} among them."
+    return drawn[:end], note
+
+
+def _correct(
+    population: Mapping[int, Observation], sample: Sequence[int], labels: Labels, size: int
+) -> CorrectedRate:
+    guesses = {
+        position: each.probability if each.score is None else each.score
+        for position, each in population.items()
+    }
+    typical = fmean([guess for guess in guesses.values() if guess is not None] or [0.5])
+
+    def corrected(known: Mapping[int, float]) -> tuple[float, tuple[float, float]]:
+        order = [*known, *(position for position in population if position not in known)]
+        return corrected_mean(
+            list(known.values()),
+            [typical if (guess := guesses[position]) is None else guess for position in order],
+            case_keys([population[position] for position in order]),
+        )
+
+    known = {position: label for position in sample if (label := labels.get(position)) is not None}
+    estimate, (low, high) = corrected(known)
+    if len(known) < len(sample):
+        low = min(corrected(dict.fromkeys(sample, 0.0) | known)[1][0], low)
+        high = max(corrected(dict.fromkeys(sample, 1.0) | known)[1][1], high)
+    return CorrectedRate(
+        estimate=estimate, low=low, high=high, labels=len(known), conversations=size
+    )
+
+
+def _keep(
+    run: Run, calibration: Calibration, given: Mapping[str, Labels], ids: Mapping[int, str]
+) -> None:
+    rows = [row for row in run.document("labels") or [] if row["metric"] not in given]
+    rows += [
+        {"id": ids[position], "metric": name, "label": label}
+        for name, labels in given.items()
+        for position, label in labels.items()
+    ]
+    rates = {n: rate for n, rate in (run.document(DOCUMENT) or {}).items() if n not in given}
+    rates |= {n: m.corrected.model_dump() for n, m in calibration.figures.items() if m.corrected}
+    run.keep("labels", rows)
+    run.keep(DOCUMENT, rates)

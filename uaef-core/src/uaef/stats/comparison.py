@@ -1,0 +1,261 @@
+"""Is the candidate worse than the baseline?"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from uaef.errors import UsageError
+from uaef.models.notebook import html_table
+from uaef.runs import MetricInfo, Observation, Run
+from uaef.stats.contrast import Contrast, mirrored, paired_contrast, unpaired_contrast
+from uaef.stats.intervals import ALPHA, Interval, critical_value
+from uaef.stats.likeness import Coverage, coverage_differences, method_differences
+from uaef.stats.pairing import PairedBy, Pairing, pair
+from uaef.stats.source import RunSource, is_complete, opened
+from uaef.stats.summary import FAILED, INCONCLUSIVE
+from uaef.stats.wording import counted, percent, points
+
+_ROUNDING = 1e-12
+
+
+class Flip(BaseModel):
+    """A conversation, or a case, that passes more or less often than it did."""
+
+    id: str
+    baseline: float
+    candidate: float
+
+
+class MetricComparison(BaseModel):
+    higher_is_better: bool | None
+    baseline: float | None = None
+    candidate: float | None = None
+    delta: float | None = None
+    """Candidate less baseline, with undecided conversations at their probability."""
+    low: float | None = None
+    high: float | None = None
+    verdict: Literal["worse", "better", "unclear"] = "unclear"
+    failed: bool = False
+    """It is worse by more than the margin."""
+    comparable: bool = True
+    undecided: bool = False
+    """It would have failed, but the unmeasured conversations could account for the change."""
+    reasons: list[str] = Field(default_factory=list)
+    """How the runs differ in measuring it."""
+    detectable_drop: float | None = None
+    """The smallest worsening that this much data shows four times in five, if any."""
+    pairs: int | None = None
+    flipped: list[Flip] = Field(default_factory=list)
+    """Worst first."""
+
+    @property
+    def interval(self) -> str:
+        return points(None) if self.low is None else f"{points(self.low)} to {points(self.high)}"
+
+    @property
+    def outcome(self) -> str:
+        """The verdict in words."""
+        if not self.comparable:
+            return "not comparable"
+        if self.undecided:
+            return "cannot be decided"
+        if self.higher_is_better is None:
+            return "for information"
+        tolerated = self.verdict == "worse" and not self.failed
+        return "worse, tolerated" if tolerated else self.verdict
+
+
+class Comparison(BaseModel):
+    baseline: str
+    candidate: str
+    paired: bool
+    paired_by: PairedBy | None
+    margin: float
+    complete: bool
+    """Both runs finished, and neither lost an unknown number of conversations."""
+    metrics: dict[str, MetricComparison] = Field(default_factory=dict)
+    rates: dict[str, MetricComparison] = Field(default_factory=dict)
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def figures(self) -> dict[str, MetricComparison]:
+        """The metrics, then the rates."""
+        return self.metrics | self.rates
+
+    @property
+    def exit_status(self) -> int:
+        judged = [each for each in self.figures.values() if each.higher_is_better is not None]
+        if any(each.failed for each in judged):
+            return FAILED
+        settled = all(each.comparable and not each.undecided for each in judged)
+        return 0 if judged and settled and self.complete else INCONCLUSIVE
+
+    def __getitem__(self, name: str) -> MetricComparison:
+        return self.figures[name]
+
+    def table(self) -> tuple[list[str], list[list[str]]]:
+        """A header and rows, as text."""
+        return ["Metric", "Baseline", "Candidate", "Change", "Interval", "Verdict"], [
+            [n, percent(m.baseline), percent(m.candidate), points(m.delta), m.interval, m.outcome]
+            for n, m in self.figures.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        how = f"paired by {self.paired_by}" if self.paired else "unpaired"
+        return html_table(f"{self.candidate} against {self.baseline}, {how}", *self.table())
+
+
+class _Measured(NamedTuple):
+    """One metric in one run."""
+
+    info: MetricInfo
+    coverage: Coverage
+
+
+def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Comparison:
+    """Compare each metric that both runs have. A drop of up to `margin` (0 to 1) is tolerated."""
+    if not 0 <= margin < 1:
+        raise UsageError("The margin must be at least 0 and under 1: two points are 0.02, or 2%.")
+    with opened(baseline) as old, opened(candidate) as new:
+        shared = _shared_metrics(old, new)
+        pairing = pair(old, new)
+        comparison = Comparison(
+            baseline=str(old.path),
+            candidate=str(new.path),
+            paired=pairing is not None,
+            paired_by=pairing.by if pairing else None,
+            margin=margin,
+            complete=all(is_complete(run) and not run.info.stopped for run in (old, new)),
+            notes=list(_notes(old, new, pairing)),
+        )
+        obstacles = {name: _obstacles(old, new, *sides) for name, sides in shared.items()}
+        tested = [
+            before.info.kind == "rate"
+            for name, (before, _) in shared.items()
+            if not obstacles[name] and before.info.higher_is_better is not None
+        ]
+        for name, (before, after) in shared.items():
+            info, is_rate = before.info, before.info.kind == "rate"
+            result = MetricComparison(
+                higher_is_better=info.higher_is_better, comparable=False, reasons=obstacles[name]
+            )
+            if not result.reasons:
+                # Metrics and rates each get half of the 5% chance of a false alarm.
+                z = critical_value(ALPHA / max(tested.count(is_rate), 1))
+                contrast = _contrast(old, new, info, pairing, z)
+                if contrast:
+                    result = _judge(info, contrast, before.coverage, after.coverage, margin)
+                else:
+                    result.reasons = ["No pair was measured in both runs."]
+            (comparison.rates if is_rate else comparison.metrics)[name] = result
+    return comparison
+
+
+def _shared_metrics(old: Run, new: Run) -> dict[str, tuple[_Measured, _Measured]]:
+    """Those of both runs that applied to anything."""
+
+    def measured(run: Run, name: str) -> _Measured:
+        return _Measured(run.metric(name), Coverage.of(run.observations(name), len(run.problems())))
+
+    names = [name for name in _names(old) if name in _names(new)]
+    if not names:
+        raise UsageError(
+            f"The runs share no metric: {old.path} has {', '.join(_names(old))}, and {new.path} "
+            f"has {', '.join(_names(new))}. Run both with the same -m."
+        )
+    sides = {name: (measured(old, name), measured(new, name)) for name in names}
+    return {
+        name: both
+        for name, both in sides.items()
+        if any(side.coverage.applies or side.info.named for side in both)
+    }
+
+
+def _names(run: Run) -> list[str]:
+    return [metric.name for metric in run.info.metrics]
+
+
+def _obstacles(old: Run, new: Run, before: _Measured, after: _Measured) -> list[str]:
+    return list(method_differences(before.info, after.info, old.info, new.info)) + [
+        f"Nothing was scored in the {role}."
+        for role, coverage in (("baseline", before.coverage), ("candidate", after.coverage))
+        if coverage.skipped + coverage.unmeasured == coverage.total
+    ]
+
+
+def _contrast(
+    old: Run, new: Run, info: MetricInfo, pairing: Pairing | None, z: float
+) -> Contrast | None:
+    def scores(run: Run) -> Sequence[Observation]:
+        observations = run.observations(info.name)
+        return mirrored(observations) if info.higher_is_better is False else observations
+
+    if pairing is None:
+        return unpaired_contrast(scores(old), scores(new), z)
+    threshold = 0.5 if info.threshold is None else info.threshold
+    return paired_contrast(scores(old), scores(new), pairing, threshold, z)
+
+
+def _judge(
+    info: MetricInfo, contrast: Contrast, old: Coverage, new: Coverage, margin: float
+) -> MetricComparison:
+    """The interval covers both chance and every way that the unmeasured could have fallen."""
+    change, reasons = contrast.change, list(coverage_differences(old, new))
+    unseen = max(old.share(old.unreadable), new.share(new.unreadable))
+    if reasons:
+        unseen = min(unseen + abs(old.share(old.skipped) - new.share(new.skipped)), 1)
+    least = contrast.bounds.low * (1 - unseen) - unseen
+    most = contrast.bounds.high * (1 - unseen) + unseen
+    if reasons:  # unlike runs get a verdict only if it survives the worst case and chance together
+        least, most = least + change.low - change.delta, most + change.high - change.delta
+    low, high = max(min(change.low, least), -1), min(max(change.high, most), 1)
+
+    result = MetricComparison(
+        higher_is_better=info.higher_is_better,
+        reasons=reasons,
+        comparable=not reasons or high < -margin or low > 0,
+        pairs=contrast.pairs,
+    )
+    if info.higher_is_better is not None and result.comparable:
+        result.verdict = "worse" if high < -_ROUNDING else "better" if low > 0 else "unclear"
+        result.failed = high < -margin - _ROUNDING
+        result.undecided = not result.failed and change.high < -margin - _ROUNDING
+        if change.detectable is not None:
+            needed = max(change.detectable, most - change.delta) + margin
+            result.detectable_drop = needed if needed <= contrast.baseline else None
+    _set_figures(result, contrast, Interval(low, high))
+    return result
+
+
+def _set_figures(result: MetricComparison, contrast: Contrast, interval: Interval) -> None:
+    """Put the figures back on the metric's own scale."""
+    mirror = result.higher_is_better is False
+
+    def level(value: float) -> float:
+        return 1 - value if mirror else value
+
+    result.baseline, result.candidate = level(contrast.baseline), level(contrast.candidate)
+    result.delta = result.candidate - result.baseline
+    result.low, result.high = (-interval.high, -interval.low) if mirror else interval
+    result.flipped = [
+        Flip(id=name, baseline=level(before), candidate=level(after))
+        for name, before, after in contrast.flips
+    ]
+
+
+def _notes(old: Run, new: Run, pairing: Pairing | None) -> Iterator[str]:
+    for role, run, other, partnered in (
+        ("baseline", old, new, pairing.baseline if pairing else None),
+        ("candidate", new, old, pairing.candidate if pairing else None),
+    ):
+        if run.info.stopped or not is_complete(run):
+            yield f"The {role} did not finish, or lost an unknown number of conversations."
+        if partnered is not None and len(partnered) < len(run):
+            alone = counted(len(run) - len(partnered), "conversation")
+            yield f"Left out for want of a partner: {alone} of the {role}."
+        if only := [name for name in _names(run) if name not in _names(other)]:
+            yield f"Only in the {role}, so not compared: {', '.join(only)}."
+    for setting, what in (("redact", "--redact setting"), ("endpoints", "judge's endpoint")):
+        if old.info.settings.get(setting) != new.info.settings.get(setting):
+            yield f"The {what} differs between the runs."

@@ -1,0 +1,124 @@
+"""Reads a person's labels, and finds the conversations that they are about."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from uaef.adapters import read_table
+from uaef.errors import UsageError
+from uaef.models import MetricScore, Status
+from uaef.plugins import default_manager
+from uaef.privacy import Masker
+from uaef.runs import Run
+from uaef.stats.gates import find_metric
+from uaef.stats.wording import counted
+
+LabelSource = str | Path | Iterable[Mapping[str, Any]]
+Labels = dict[int, float | None]
+"""By position. None says that the metric does not apply to the conversation."""
+
+COLUMNS = ("id", "metric", "label")
+REFERENCE = "ref"
+_UNLABELLED = {"", "?", "unclear", "unsure"}
+_WORDS: dict[str, float | None] = {
+    **dict.fromkeys(("yes", "y", "true", "pass", "passed"), 1.0),
+    **dict.fromkeys(("no", "n", "false", "fail", "failed"), 0.0),
+    **dict.fromkeys(("n/a", "na", "skip", "skipped"), None),
+}
+
+
+def references(run: Run) -> dict[int, str]:
+    """A name for each conversation that no spreadsheet takes for a number or a date."""
+    seen: Counter[str] = Counter()
+    names = {}
+    for record in run.conversations():
+        seen[record.id] += 1
+        digest = hashlib.sha256(f"{seen[record.id]} {record.id}".encode()).hexdigest()
+        names[record.position] = f"ref_{digest[:12]}"
+    return names
+
+
+def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[str]]:
+    """The labels by metric, and notes on the rows that were left out."""
+    by_reference = {name: [position] for position, name in references(run).items()}
+    by_id: dict[str, list[int]] = {}
+    for record in run.conversations():
+        by_id.setdefault(record.id.strip(), []).append(record.position)
+
+    labels: defaultdict[str, Labels] = defaultdict(dict)
+    left_out: defaultdict[str, list[str]] = defaultdict(list)
+    for place, row in _rows(source):
+        id_, name, text, reference = (_text(row.get(column)) for column in (*COLUMNS, REFERENCE))
+        if text.casefold() in _UNLABELLED:
+            continue
+        metric = find_metric(name, run.info.metrics)
+        found = by_reference.get(reference) or by_id.get(id_) or by_id.get(id_.removeprefix("'"))
+        if metric is None:
+            left_out["the run has no such metric"].append(name)
+        elif not found:
+            left_out["the run has no such id"].append(id_)
+        elif len(found) > 1:
+            left_out["several conversations have that id"].append(id_)
+        else:
+            label = _label(text, place)
+            if labels[metric.name].setdefault(found[0], label) != label:
+                raise UsageError(f"{place}: {id_} has another label for {name} above. Keep one.")
+
+    notes = [
+        f"Left out {counted(len(names), 'label')} because {cause}, such as {names[0]!r}."
+        for cause, names in left_out.items()
+    ]
+    if not labels:
+        hint = " ".join(notes) or "Fill in the label column with 1 or 0."
+        raise UsageError(f"No label fits {run.path}. {hint}")
+    return _with_rates(run, dict(labels)), [Masker().text(note) for note in notes]
+
+
+def _rows(source: LabelSource) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if not isinstance(source, str | Path):
+        return ((f"Label {number}", row) for number, row in enumerate(source, 1))
+    try:
+        rows = list(read_table(source, [*COLUMNS, REFERENCE]))
+    except UsageError:  # only a sheet from `uaef sample` has references
+        rows = list(read_table(source, COLUMNS))
+    return ((f"{source}, line {line}", row) for line, row in rows)
+
+
+def _text(cell: Any) -> str:
+    return "" if cell is None else str(cell).strip()
+
+
+def _label(text: str, place: str) -> float | None:
+    if text.casefold() in _WORDS:
+        return _WORDS[text.casefold()]
+    with suppress(ValueError):
+        value = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+        if 0 <= value <= 1:
+            return value
+    raise UsageError(
+        f"{place}: the label {Masker().text(text)[:40]!r} is not understood. Write 1 or 0, yes or "
+        "no, a figure between 0 and 1, or n/a where the metric does not apply."
+    )
+
+
+def _with_rates(run: Run, labels: dict[str, Labels]) -> dict[str, Labels]:
+    """A plugin's rates follow from the labels as they do from the scores."""
+    rates = {metric.name for metric in run.info.metrics if metric.kind == "rate"}
+    for analysis in default_manager().collect("uaef_analyses") if rates else ():
+        sources = {name: labels.get(name, {}) for name in analysis.needs}
+        for position in set().union(*sources.values()):
+            if not all(position in given for given in sources.values()):
+                continue
+            scores = {name: _as_score(name, given[position]) for name, given in sources.items()}
+            for name, share in analysis.analyse(scores).rates.items():
+                if name in rates and share.status in (Status.SCORED, Status.SKIPPED):
+                    labels.setdefault(name, {}).setdefault(position, share.score)
+    return labels
+
+
+def _as_score(name: str, label: float | None) -> MetricScore:
+    status = Status.SKIPPED if label is None else Status.SCORED
+    return MetricScore(metric_name=name, status=status, score=label)

@@ -1,0 +1,61 @@
+"""Whether two runs measured a metric in the same way."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from uaef.models import Status
+from uaef.runs import MetricInfo, Observation, RunInfo
+from uaef.stats.intervals import Z95
+from uaef.stats.wording import percent
+
+# Two shares never differ much below the first gap, and always do above the second.
+_SMALL_GAP, _LARGE_GAP = 0.1, 0.25
+
+
+class Coverage(NamedTuple):
+    """How much of a run a metric measured."""
+
+    total: int
+    skipped: int
+    unmeasured: int
+    unreadable: int
+
+    @classmethod
+    def of(cls, observations: Sequence[Observation], unreadable: int) -> "Coverage":
+        counts = Counter([each.status for each in observations])
+        unmeasured = counts[Status.UNDECIDED] + counts[Status.ERROR] + unreadable
+        return cls(len(observations) + unreadable, counts[Status.SKIPPED], unmeasured, unreadable)
+
+    def share(self, count: int) -> float:
+        return count / self.total if count else 0.0
+
+    @property
+    def applies(self) -> bool:
+        return self.skipped + self.unreadable < self.total
+
+
+def method_differences(
+    old: MetricInfo, new: MetricInfo, old_run: RunInfo, new_run: RunInfo
+) -> Iterator[str]:
+    if old.judge != new.judge:
+        yield f"The judge differs: {old.judge or 'none'} against {new.judge or 'none'}."
+    elif old.judge and old_run.settings.get("fuse") != new_run.settings.get("fuse"):
+        yield "Only one of the runs was judged with --fuse."
+    if old.version != new.version:
+        yield f"The metric's version differs: {old.version} against {new.version}."
+    names = {*old.options, *new.options}
+    if differing := sorted(n for n in names if old.options.get(n) != new.options.get(n)):
+        yield f"The options differ: {', '.join(differing)}."
+
+
+def coverage_differences(old: Coverage, new: Coverage) -> Iterator[str]:
+    for what, before, after in (
+        ("unmeasured", old.share(old.unmeasured), new.share(new.unmeasured)),
+        ("skipped", old.share(old.skipped), new.share(new.skipped)),
+    ):
+        pooled = (before + after) / 2
+        chance = Z95 * sqrt(pooled * (1 - pooled) * (1 / old.total + 1 / new.total))
+        if abs(before - after) > min(max(chance, _SMALL_GAP), _LARGE_GAP):
+            yield f"Very different shares were {what}: {percent(before)} against {percent(after)}."
