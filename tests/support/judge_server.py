@@ -19,6 +19,7 @@ import zlib
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
@@ -88,17 +89,21 @@ class Request:
             return self.body["system"] + self.body["messages"][0]["content"]
         return [{"text": message["content"]} for message in self.body["messages"]]
 
-    @property
+    @cached_property
     def prompt(self):
         return "\n\n".join(block["text"] for block in self.blocks if "text" in block)
 
-    @property
+    @cached_property
     def cached_prefix(self):
         """The blocks before the cache point, if there is one."""
         points = [place for place, block in enumerate(self.blocks) if "cachePoint" in block]
         return json.dumps(self.blocks[: points[0]]) if points else None
 
-    @property
+    @cached_property
+    def cache_key(self):
+        return hash((self.cached_prefix, str(self.schema)))
+
+    @cached_property
     def schema(self):
         if native := self.body.get("outputConfig"):
             return json.loads(native["textFormat"]["structure"]["jsonSchema"]["schema"])
@@ -181,7 +186,7 @@ class JudgeServer:
             self.in_flight += 1
             self.peak = max(self.peak, self.in_flight)
             item = self.script.popleft() if self.script else self.default
-            warm = set(self._cached_prefixes) if request.operation == "converse" else ()
+            warm = request.operation == "converse" and request.cache_key in self._cached_prefixes
         try:
             item = self._checked(request, item)
             self._closing.wait(None if item is SILENCE else self.delay)
@@ -213,12 +218,11 @@ class JudgeServer:
             return _completion(item, *tokens)
         usage = {"inputTokens": tokens[0], "outputTokens": tokens[1], "totalTokens": sum(tokens)}
         if prefix := request.cached_prefix:
-            key = hash((prefix, json.dumps(request.schema)))
-            kind = "cacheReadInputTokens" if key in warm else "cacheWriteInputTokens"
+            kind = "cacheReadInputTokens" if warm else "cacheWriteInputTokens"
             usage[kind] = min(len(prefix) // 4, tokens[0])
             usage["inputTokens"] -= usage[kind]
             with self._lock:
-                self._cached_prefixes.add(key)
+                self._cached_prefixes.add(request.cache_key)
         return _converse(request, item, usage)
 
 

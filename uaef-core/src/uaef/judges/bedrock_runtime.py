@@ -97,7 +97,7 @@ class BedrockRuntime:
                     client = self._new_client(read_timeout=deadline + wire.SOCKET_GRACE)
                 except ValueError:
                     raise FatalJudgeError(
-                        "Check your AWS settings: the region or the endpoint's address is malformed."
+                        "Check your AWS settings: the region or the endpoint is malformed."
                     ) from None
                 self._clients[deadline] = client
             return self._clients[deadline]

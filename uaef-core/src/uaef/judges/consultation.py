@@ -71,8 +71,9 @@ class ConversationJudging:
         return self._gathering[key]
 
     async def _gather_and_run(self, key: Hashable) -> None:
-        for _ in range(_GATHERING_STEPS):
-            await asyncio.sleep(0)
+        async with self.session.preparing:
+            for _ in range(_GATHERING_STEPS):
+                await asyncio.sleep(0)
         await self._gathering.pop(key).run()
 
 
@@ -113,5 +114,5 @@ def _judge_key(judge: Judge | LocalJudge) -> Hashable:
     return getattr(judge, "identity", None) or id(judge)
 
 
-def _question_key(judge: Judge | LocalJudge, question: Question[Any]) -> Hashable:
+def _question_key(judge: Judge | LocalJudge, question: Question[Any]) -> tuple[object, ...]:
     return _judge_key(judge), question.rubric, question.verdict, tuple(question.material.items())

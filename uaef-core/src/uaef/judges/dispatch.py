@@ -68,8 +68,6 @@ class Dispatcher:
         self._stopping = asyncio.Event()
         self._jitter = random.Random()
         self.stopped: str | None = None
-        self.backlog = 0
-        """Requests in flight, or waiting for a slot."""
 
     def budgeted_tariff(self, service: Judge | Embedder) -> Tariff | None:
         """The tariff that the budget goes by, if there is a budget."""
@@ -90,12 +88,14 @@ class Dispatcher:
         if self._dry_run:
             self._ledger.record(errand.service, errand.usual)
             raise NotSent
+        self._ledger.tariff(errand.service)  # slow at first, so not while replies are waiting
         breaker = self._breaker(errand.service.model)
         failures: Counter[str] = Counter()
         opened = False
         try:
             while True:
-                await self._take_slot()
+                self.raise_if_stopped()
+                await self._limiter.acquire()
                 if not opened:
                     breaker.opened()
                     opened = True
@@ -106,15 +106,6 @@ class Dispatcher:
         finally:
             if opened:
                 breaker.closed()
-
-    async def _take_slot(self) -> None:
-        self.raise_if_stopped()
-        self.backlog += 1
-        try:
-            await self._limiter.acquire()
-        except BaseException:
-            self.backlog -= 1
-            raise
 
     async def _attempt(self, errand: Errand[ReplyT], breaker: Breaker) -> ReplyT:
         throttled = False
@@ -130,22 +121,21 @@ class Dispatcher:
             breaker.answered()
             raise
         finally:
-            self.backlog -= 1
             await self._limiter.release(throttled)
         breaker.answered()
         return reply
 
     async def _paid_call(self, errand: Errand[ReplyT]) -> ReplyT:
         reserved = await self._reserve(errand)
-        spent = reserved  # unless the outcome shows otherwise
+        spent = 0.0
         try:
             self.raise_if_stopped()
             try:
                 reply = await self._timed_call(errand)
             except BaseException as error:
                 self._ledger.record(errand.service, Tokens(0))
-                if isinstance(error, JudgeError) and not error.maybe_billed:
-                    spent = 0.0
+                if not isinstance(error, JudgeError) or error.maybe_billed:
+                    spent = reserved
                 raise
             cost = self._ledger.record(errand.service, _tokens_of(reply))
             spent = reserved if cost is None else cost

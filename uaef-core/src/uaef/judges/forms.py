@@ -33,10 +33,7 @@ class Form:
 
     @property
     def usual_tokens(self) -> int:
-        return sum(
-            _USUAL_LIST_REPLY if _lists_objects(strict_schema(part.verdict)) else _USUAL_REPLY
-            for part in self.parts.values()
-        )
+        return sum(_usual_tokens(_schema_of(part)) for part in self.parts.values())
 
     @property
     def max_tokens(self) -> int:
@@ -67,7 +64,7 @@ def form_for(questions: Sequence[Question[Any]]) -> Form:
     if len(questions) > 1:
         return _fused(parts)
     (question,) = questions
-    schema = strict_schema(question.verdict)
+    schema = _schema_of(question)
     shape = f"Reply with one JSON object and nothing else:\n{sketch(schema, set())}"
     return Form(f"Task:\n{question.rubric}\n\n{shape}", question.material, schema, parts)
 
@@ -83,7 +80,7 @@ def _fused(parts: Mapping[str, Question[Any]]) -> Form:
         paragraphs[key] = question.rubric.split("\n\n")
         if titles:
             paragraphs[key].append(f"Material to use: {', '.join(titles)}.")
-    schemas = {key: strict_schema(question.verdict) for key, question in parts.items()}
+    schemas = {key: _schema_of(question) for key, question in parts.items()}
     opening = "Do each task on its own, and use material only where the task names it."
     closing = "Reply with one JSON object and nothing else. Its keys, and their values:"
     shapes = "\n".join([closing, *_shapes(schemas)])
@@ -114,8 +111,15 @@ def _shapes(schemas: Mapping[str, Schema]) -> Iterator[str]:
         left = {key: other for key, other in left.items() if key not in keys}
 
 
-def _lists_objects(schema: Schema) -> bool:
-    return any("properties" in field.get("items", ()) for field in schema["properties"].values())
+def _schema_of(question: Question[Any]) -> Schema:
+    model: type[BaseModel] = question.verdict
+    return strict_schema(model)
+
+
+def _usual_tokens(schema: Schema) -> int:
+    fields = schema["properties"].values()
+    lists_objects = any("properties" in field.get("items", ()) for field in fields)
+    return _USUAL_LIST_REPLY if lists_objects else _USUAL_REPLY
 
 
 def _verdict(question: Question[Any], data: Data, message_count: int) -> Verdict:

@@ -11,6 +11,7 @@ class Ledger:
     def __init__(self, prices: Mapping[str, Price], spent: Usage) -> None:
         self._prices = prices
         self._spent = spent
+        self._tariffs: dict[tuple[str | None, str], Tariff | None] = {}
         self.counts = Usage(cost_usd=0.0)
 
     @property
@@ -18,7 +19,10 @@ class Ledger:
         return self._spent + self.counts
 
     def tariff(self, service: Judge | Embedder) -> Tariff | None:
-        return tariff_for(service, self._prices)
+        key = getattr(service, "provider", None), service.model
+        if key not in self._tariffs:
+            self._tariffs[key] = tariff_for(service, self._prices)
+        return self._tariffs[key]
 
     def record(self, service: Judge | Embedder, tokens: Tokens | None) -> float | None:
         """Count one request and return its cost. Without its tokens, the total is unknown too."""

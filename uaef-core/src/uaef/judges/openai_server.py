@@ -97,13 +97,13 @@ class OpenAIServer:
             )
         if status == 401:  # its message holds part of the key
             return FatalJudgeError(
-                f"{self._host} did not accept the credentials (401): set OPENAI_API_KEY to a valid key."
+                f"{self._host} did not accept the credentials: set OPENAI_API_KEY to a valid key."
             )
         if status in (403, 404, 405, 407) or (status < 500 and _UNKNOWN_MODEL.search(text)):
             return FatalJudgeError(f"Check the model's name, the key and OPENAI_BASE_URL: {said}.")
-        if status == 413 or (status in (400, 422, 429) and wire.TOO_LONG.search(text)):
-            if "max_tokens is too large" not in text:
-                return PromptTooLongError(said)
+        too_long = wire.TOO_LONG.search(text) and "max_tokens is too large" not in text
+        if status == 413 or (status in (400, 422, 429) and too_long):
+            return PromptTooLongError(said)
         if status in (408, 409, 429) or status >= 500:
             pause = wire.retry_after(response.headers)
             return RetryableError(said, throttled=status in (429, 529), retry_after=pause)

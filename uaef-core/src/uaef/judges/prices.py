@@ -1,14 +1,18 @@
 """What tokens cost: by the user's prices, else by the table that ships in genai-prices."""
 
+import math
+import operator
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from decimal import Decimal
+from functools import cache
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from uaef.judges.protocol import Embedder, Judge
 
+_BAND = 1000  # prices change with a prompt's length at whole thousands of tokens
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -47,18 +51,27 @@ def dearest(tariff: Tariff, tokens: Tokens) -> float:
     return max(tariff(tokens), tariff(tokens._replace(cache_write=tokens.input)))
 
 
-@lru_cache(maxsize=64)
 def _listed(provider: str, model: str) -> Tariff | None:
     from genai_prices import Usage, calc_price
 
+    def quote(**tokens: int) -> Decimal:
+        return calc_price(Usage(**tokens), model, provider_id=provider).total_price
+
+    # A quote is slow, and within a band the price is linear.
+    @cache
+    def band(top: int) -> tuple[float, list[float]]:
+        base = quote(input_tokens=top)
+        rates = [
+            base - quote(input_tokens=top - 1),
+            quote(input_tokens=top, output_tokens=1) - base,
+            quote(input_tokens=top, cache_read_tokens=1) - base,
+            quote(input_tokens=top, cache_write_tokens=1) - base,
+        ]
+        return float(base - top * rates[0]), list(map(float, rates))
+
     def tariff(tokens: Tokens) -> float:
-        usage = Usage(
-            input_tokens=tokens.input,
-            output_tokens=tokens.output,
-            cache_read_tokens=tokens.cache_read,
-            cache_write_tokens=tokens.cache_write,
-        )
-        return float(calc_price(usage, model, provider_id=provider).total_price)
+        fee, rates = band(max(1, math.ceil(tokens.input / _BAND)) * _BAND)
+        return fee + sum(map(operator.mul, tokens, rates)) if any(tokens) else 0.0
 
     if "://" in provider:
         # A server that the table does not know is most likely a gateway to OpenAI's models.
@@ -66,6 +79,6 @@ def _listed(provider: str, model: str) -> Tariff | None:
         with suppress(LookupError):
             provider = calc_price(Usage(), model, provider_api_url=address).provider.id
     try:
-        return tariff if tariff(Tokens(1000, 1000)) else None
+        return tariff if tariff(Tokens(1, 1)) else None
     except LookupError:
         return None

@@ -67,10 +67,9 @@ class Round:
             return
         cacheable = self._prefix_is_cacheable()
         first = asyncio.ensure_future(_ask(*siblings[0], cacheable))
-        await asyncio.sleep(0)  # for the first requests of other conversations to queue up
         # While others keep every slot busy, waiting costs nothing. A request that does not wait
         # cannot read the cache, so it does not pay the surcharge for writing it either.
-        wait = cacheable and self._session.dispatcher.backlog >= self._session.concurrency
+        wait = cacheable and self._session.is_saturated
         if wait:
             await first
         await asyncio.gather(first, *(_ask(*sibling, wait) for sibling in siblings[1:]))

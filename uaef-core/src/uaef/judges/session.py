@@ -48,7 +48,7 @@ class JudgeSession:
         spent = spent or Usage()
         if budget is None and max_cost is not None:
             budget = ReservingBudget(_left_of(max_cost, spent))
-        self.concurrency = concurrency
+        self._concurrency = concurrency
         self.fuse = fuse
         self.triage = triage
         self.deadline = deadline
@@ -59,6 +59,8 @@ class JudgeSession:
         )
         self.longest_uncached: dict[str, int] = {}
         """By model, the longest conversation for which a cache point had no effect."""
+        self.preparing = asyncio.Lock()
+        """Conversations take turns, so that the first is sent before the last is rendered."""
         self._embedders: dict[str | None, Embedder] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -70,6 +72,11 @@ class JudgeSession:
     def stopped(self) -> str | None:
         """Why nothing more is sent, in a sentence."""
         return self.dispatcher.stopped
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether one request from each conversation under way would fill every slot."""
+        return len(self._tasks) >= self._concurrency
 
     def check(self, judge: Judge | LocalJudge | Embedder) -> None:
         """Refuse, before the run, what this session could not honour."""
