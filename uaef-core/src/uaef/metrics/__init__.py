@@ -15,6 +15,7 @@ from uaef.metrics.registry import (
     register_metric,
     register_use_case_specific_metrics,
 )
+from uaef.metrics.rubric import RubricMetric
 from uaef.metrics.scales import ScoreNormalizer
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "MetricRegistry",
     "Phase",
     "RAGMetric",
+    "RubricMetric",
     "ScoreNormalizer",
     "default_registry",
     "get_metric",

@@ -1,6 +1,6 @@
 """Compares tool calls as JSON: 1 equals 1.0, and equals neither "1" nor true."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -25,6 +25,15 @@ def _flags_agree(left: Any, right: Any) -> bool:
     if isinstance(left, list):
         return all(map(_flags_agree, left, right))
     return isinstance(left, bool) is isinstance(right, bool)
+
+
+def json_key(value: Any) -> Hashable:
+    """A key that is equal for values that are the same JSON."""
+    if isinstance(value, dict):
+        return frozenset((key, json_key(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(json_key, value))
+    return (isinstance(value, bool), value) if isinstance(value, Hashable) else repr(value)
 
 
 def _without(value: Any, keys: Collection[str]) -> Any:
