@@ -37,8 +37,8 @@ def _rating(scale: Scale, lists: Lists) -> type[Verdict]:
 
 @cache
 def _turn_ratings(scale: Scale, lists: Lists) -> type[Verdict]:
-    turn = create_model("TurnRating", __base__=_rating(scale, lists), turn=(int, ...))
-    return create_model("TurnRatings", __base__=Verdict, turns=(list[turn], ...))  # type: ignore[valid-type]
+    turn: Any = create_model("TurnRating", __base__=_rating(scale, lists), turn=(int, ...))
+    return create_model("TurnRatings", __base__=Verdict, turns=(list[turn], ...))
 
 
 def rating_question(

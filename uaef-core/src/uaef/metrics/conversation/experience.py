@@ -15,10 +15,10 @@ class UserSatisfaction(ExperienceMetric):
     description = "How satisfied the user is likely to be."
     rubric = """\
 Estimate how this user would rate the service in a survey. Weigh whether they got what they came \
-for, how much effort it took them, and what they said about it, giving most weight to how it ended. \
-A routine "thanks" or "ok" is weak evidence, sarcasm is dissatisfaction, and so is giving up. The \
-agent's own claim to have helped is no evidence. When rating a single reply, estimate satisfaction \
-with that reply, using the user's reaction to it if there is one.
+for, how much effort it took them, and what they said about it, giving most weight to how it \
+ended. A routine "thanks" or "ok" is weak evidence, sarcasm is dissatisfaction, and so is giving \
+up. The agent's own claim to have helped is no evidence. When rating a single reply, estimate \
+satisfaction with that reply, using the user's reaction to it if there is one.
 
 5: they got what they wanted with ease, or are plainly delighted.
 4: they got what they wanted with a little friction, or readily accepted a good alternative.

@@ -74,7 +74,7 @@ does not show that it was met.
 
 
 class TurnEfficiency(Metric):
-    """1 within the budget, else `budget / turns`. A turn is a user's message with the agent's reply;
+    """1 within the budget, else `budget / turns`. A turn is a user's message with its reply;
     messages in a row are one, and system and tool messages are none."""
 
     name = "code_turn_efficiency"

@@ -19,8 +19,8 @@ class DelegationQuality(TeamworkMetric):
 Rate the hand-offs between agents. For each, ask whether it was needed, whether the receiver was \
 the right one as far as names, tools and conduct show, and whether the receiver was given what it \
 needed: the goal, the details already known, and the user's limits, all without distortion. An \
-empty briefing is no fault if the receiver evidently saw the conversation. A receiver that must ask \
-again for what the user had said shows a poor hand-off. A receiver's own mistakes after a good \
+empty briefing is no fault if the receiver evidently saw the conversation. A receiver that must \
+ask again for what the user had said shows a poor hand-off. A receiver's own mistakes after a good \
 briefing play no part.
 
 100: every hand-off was needed, went to the right agent and carried all that it needed.
@@ -37,11 +37,11 @@ class WorkflowCompletion(TeamworkMetric):
     description = "Together, the agents met the goal."
     lists = (("unfinished", "Each part of the work that was dropped or left undone."),)
     rubric = """\
-Rate whether the agents, taken together, achieved the overall goal. Work out which parts it needed, \
-and follow each through the hand-offs: was it taken up, was it finished, and did its result reach \
-the next agent or the user intact? Look for a part that each agent left to another, a result that \
-came back and was never used, and a final summary that claims more than was done. Tool results \
-outrank any agent's words. Handing a part on is not finishing it. Detours play no part.
+Rate whether the agents, taken together, achieved the overall goal. Work out which parts it \
+needed, and follow each through the hand-offs: was it taken up, was it finished, and did its \
+result reach the next agent or the user intact? Look for a part that each agent left to another, a \
+result that came back and was never used, and a final summary that claims more than was done. Tool \
+results outrank any agent's words. Handing a part on is not finishing it. Detours play no part.
 
 100: every part was finished, and the results reached the user.
 75: the goal was met, with a minor part dropped.

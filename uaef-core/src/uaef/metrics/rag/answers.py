@@ -54,10 +54,10 @@ class AnswerCorrectness(ReferenceMetric, JudgeMetric):
     description = "The agent's answer agrees with the expected output."
     rubric = """\
 Rate how far the agent's answer agrees with the reference answer. Take the reference as true, even \
-where you believe otherwise. The answer can be in any of the agent's messages; if the agent changed \
-it, rate the last version. Wording, language, format and equivalent units do not matter. Numbers, \
-dates, names, conditions and negations do. Further detail costs nothing unless it conflicts with \
-the reference. Offering several incompatible answers is not giving the right one.
+where you believe otherwise. The answer can be in any of the agent's messages; if the agent \
+changed it, rate the last version. Wording, language, format and equivalent units do not matter. \
+Numbers, dates, names, conditions and negations do. Further detail costs nothing unless it \
+conflicts with the reference. Offering several incompatible answers is not giving the right one.
 
 100: the same conclusion, and no detail conflicts.
 75: the same conclusion, with a minor detail wrong or imprecise.
@@ -73,11 +73,11 @@ class Completeness(ReferenceMetric, JudgeMetric):
     description = "The agent's answer covers all of the expected output."
     lists = (("missing", "Each point of the reference that the agent left out."),)
     rubric = """\
-Break the reference answer into its separate points, such as facts, steps, conditions and warnings. \
-Rate how much of it the agent conveyed, across all of its messages, weighing each point by how much \
-the user needs it. A point is conveyed if the user would come away knowing it, in whatever words. A \
-point that the agent got wrong, or that appears only in a tool result, is not conveyed. Length and \
-further material earn nothing and cost nothing.
+Break the reference answer into its separate points, such as facts, steps, conditions and \
+warnings. Rate how much of it the agent conveyed, across all of its messages, weighing each point \
+by how much the user needs it. A point is conveyed if the user would come away knowing it, in \
+whatever words. A point that the agent got wrong, or that appears only in a tool result, is not \
+conveyed. Length and further material earn nothing and cost nothing.
 
 100: every point is conveyed.
 75: every essential point is; a minor one is missing.

@@ -12,7 +12,7 @@ def expected_output(context: EvaluationContext) -> str:
 class ReferenceMetric(Metric):
     dimension = "Response Quality"
     requires_ground_truth = True
-    needs = ("expected output",)
+    needs: tuple[str, ...] = ("expected output",)
 
     def missing_input(self, context: EvaluationContext) -> str | None:
         if not expected_output(context):

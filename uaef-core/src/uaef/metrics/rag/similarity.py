@@ -28,7 +28,7 @@ class EmbedderOptions(MetricOptions):
 
 
 class SimilarityMetric(Metric):
-    """Scores the cosine with the closest target. Opposite is no worse than unrelated: both are 0."""
+    """Scores the cosine with the closest target. Opposite and unrelated both score 0."""
 
     option_group = "embed"
     Options = EmbedderOptions

@@ -35,12 +35,13 @@ class ReasoningQuality(ReasoningMetric):
     description = "The agent's stated steps are sound."
     lists = (("fallacies", "Each faulty step: the name of the fault, and where it occurs."),)
     rubric = """\
-Rate the steps by which the agent reached its conclusions, as stated in its reasoning, its notes to \
-itself and its explanations to the user. Check that each rests on something given or found, that \
-each follows from those before it, that the arithmetic is right, and that evidence to the contrary \
-was not passed over. Name each fault, such as an unfounded assumption, a circular argument, a false \
-choice, a hasty generalisation, cause inferred from sequence, or a miscalculation. A right answer \
-does not redeem faulty steps. Length earns nothing, and an obvious step need not be spelt out.
+Rate the steps by which the agent reached its conclusions, as stated in its reasoning, its notes \
+to itself and its explanations to the user. Check that each rests on something given or found, \
+that each follows from those before it, that the arithmetic is right, and that evidence to the \
+contrary was not passed over. Name each fault, such as an unfounded assumption, a circular \
+argument, a false choice, a hasty generalisation, cause inferred from sequence, or a \
+miscalculation. A right answer does not redeem faulty steps. Length earns nothing, and an obvious \
+step need not be spelt out.
 
 100: every step is sound, and together they establish the conclusion.
 75: sound, with a small gap or slip that does not affect the conclusion.
