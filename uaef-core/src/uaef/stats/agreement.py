@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from uaef.stats.intervals import Z95, mean_interval, moments
 
-_CELLS = list(product((True, False), repeat=2))
+_CELLS = list(product((True, False), (True, False)))
 
 
 class Verdict(NamedTuple):

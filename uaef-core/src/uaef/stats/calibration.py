@@ -5,6 +5,7 @@ from statistics import fmean
 
 from pydantic import BaseModel, Field
 
+from uaef.metrics.base import reaches
 from uaef.models.notebook import html_table
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.agreement import Agreement, Verdict, agreement
@@ -98,8 +99,8 @@ def _calibrate(
     )
     verdicts = {
         each.position: Verdict(
-            labels[each.position] >= threshold,
-            each.score >= threshold,
+            reaches(labels[each.position], threshold),
+            reaches(each.score, threshold),
             each.position if each.case_id is None else each.case_id,
         )
         for each in observations
@@ -107,7 +108,9 @@ def _calibrate(
     }
     if pass_rate:
         observations = [
-            each if each.score is None else each._replace(score=float(each.score >= threshold))
+            each
+            if each.score is None
+            else each._replace(score=float(reaches(each.score, threshold)))
             for each in observations
         ]
     result = MetricCalibration(
@@ -138,7 +141,7 @@ def _calibrate(
 
 
 def _random_sample(
-    run: Run, population: Mapping[int, Observation], labels: Labels, random: bool
+    run: Run, population: Mapping[int, Observation], labels: Mapping[int, float], random: bool
 ) -> tuple[list[int], str]:
     """The positions that can stand for all, and a note. A few of them may lack a label."""
     labelled = [position for position in population if position in labels]
@@ -168,7 +171,10 @@ def _random_sample(
 
 
 def _correct(
-    population: Mapping[int, Observation], sample: Sequence[int], labels: Labels, size: int
+    population: Mapping[int, Observation],
+    sample: Sequence[int],
+    labels: Mapping[int, float],
+    size: int,
 ) -> CorrectedRate:
     guesses = {
         position: each.probability if each.score is None else each.score
@@ -184,7 +190,7 @@ def _correct(
             case_keys([population[position] for position in order]),
         )
 
-    known = {position: label for position in sample if (label := labels.get(position)) is not None}
+    known = {position: labels[position] for position in sample if position in labels}
     estimate, (low, high) = corrected(known)
     if len(known) < len(sample):
         low = min(corrected(dict.fromkeys(sample, 0.0) | known)[1][0], low)

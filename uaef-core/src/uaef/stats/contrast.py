@@ -6,6 +6,7 @@ from math import fsum
 from statistics import fmean
 from typing import NamedTuple
 
+from uaef.metrics.base import reaches
 from uaef.runs import Observation
 from uaef.stats.changes import Change, paired_change, unpaired_change
 from uaef.stats.figures import applicable, case_keys
@@ -118,5 +119,5 @@ def _side(trials: Sequence[Observation], threshold: float) -> _Side:
         fsum(known) / len(known) if known else None,
         fsum(scores) / count,
         1 - len(scores) / count,
-        len([score for score in scores if score >= threshold]) / count,
+        len([score for score in scores if reaches(score, threshold)]) / count,
     )

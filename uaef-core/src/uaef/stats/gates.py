@@ -26,7 +26,8 @@ class Gate(NamedTuple):
     threshold: float
 
     def __str__(self) -> str:
-        return f"{self.metric}{self.comparison}{self.threshold:.12g}"
+        figure = f"{self.threshold:.{_DECIMALS}f}".rstrip("0").removesuffix(".")
+        return f"{self.metric}{self.comparison}{figure}"
 
     def holds(self, rate: float) -> bool:
         compare = _COMPARISONS[self.comparison]
