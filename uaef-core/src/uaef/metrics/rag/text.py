@@ -42,6 +42,8 @@ def _splits_token(text: str, place: int) -> bool:
     if any(re.fullmatch(r"\d[.,]\d", three) for three in around):
         return True
     left, right = text[place - 1], text[place]
+    if left == "-" and right.isdigit():  # a minus sign, unless it joins two things
+        return place == 1 or not text[place - 2].isalnum()
     return _in_spaced_word(left) and _in_spaced_word(right)
 
 
