@@ -1,0 +1,71 @@
+"""A span's attributes: typed OTLP values, nested objects and lists flattened into numbered keys."""
+
+from typing import Any
+
+from uaef.adapters.blocks import Fields
+from uaef.adapters.values import unpacked
+
+# What stands under these names is the application's own data, whose keys are not ours to join.
+_LEAVES = frozenset({"value", "arguments", "result", "parameters", "metadata", "json_schema"})
+
+
+def read_attributes(given: Any) -> Fields:
+    """Attributes under their dotted names."""
+    given = unpacked(given)
+    if isinstance(given, list):
+        return {str(pair["key"]): any_value(pair.get("value")) for pair in given}
+    flat: Fields = {}
+    for key, value in given.items() if isinstance(given, dict) else ():
+        if isinstance(value, dict) and "." not in key and key not in _LEAVES:
+            flat |= {f"{key}.{inner}": leaf for inner, leaf in read_attributes(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def any_value(value: Any) -> Any:
+    """The plain value within OTLP's `{"stringValue": ...}` and its kin."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return value
+    [(kind, inner)] = value.items()
+    match kind.replace("_", "").lower():
+        case "arrayvalue":
+            return [any_value(item) for item in inner.get("values", ())]
+        case "kvlistvalue":
+            return read_attributes(inner.get("values", []))
+        case "intvalue":
+            return int(inner)
+        case "stringvalue" | "doublevalue" | "boolvalue" | "bytesvalue":
+            return inner
+    return value
+
+
+def numbered(attributes: Fields, name: str) -> list[Any]:
+    """The list that `name.0.x`, `name.1.x` and so on spell out, or that `name` holds whole."""
+    prefix = f"{name}."
+    items = {
+        key.removeprefix(prefix): value
+        for key, value in attributes.items()
+        if key.startswith(prefix) and key[len(prefix) : len(prefix) + 1].isdecimal()
+    }
+    listed = _nested(items or unpacked(attributes.get(name)))
+    return listed if isinstance(listed, list) else []
+
+
+def _nested(flat: Any) -> Any:
+    if isinstance(flat, list):
+        return [_nested(item) for item in flat]
+    if not isinstance(flat, dict):
+        return flat
+    tree: Fields = {}
+    branches: dict[str, Fields] = {}
+    for key, value in flat.items():
+        head, dot, rest = key.partition(".")
+        if dot:
+            branches.setdefault(head, {})[rest] = value
+        else:
+            tree[key] = value if key in _LEAVES else _nested(value)
+    tree = {head: _nested(branch) for head, branch in branches.items()} | tree
+    if tree and all(key.isdecimal() for key in tree):
+        return [tree[key] for key in sorted(tree, key=int)]
+    return tree
