@@ -1,5 +1,6 @@
 """What to tell a user whose records fit no format: what was found, and the option to add."""
 
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,8 +10,9 @@ from uaef.adapters.columns import find_columns, listed, squeezed
 
 _HINTS = {
     "role": ("role", "speaker", "sender", "author", "who", "party", "actor", "from"),
-    "text": ("text", "message", "utter", "body", "said", "content", "msg", "line"),
+    "text": ("text", "message", "utter", "body", "said", "content", "msg", "words", "line"),
 }
+_ID = re.compile(r"(?<!sa|pa)(?<!val)id$|(?:ref|number|no)$")
 _DEEPEST_SEARCH = 4
 
 
@@ -18,20 +20,27 @@ def unknown_record(record: Any) -> str:
     if not isinstance(record, dict):
         return "the record is not a JSON object or a list of messages"
     found = f"the record fits no known format. Its fields are {listed(record) or 'none'}"
-    for path, item in lists_within(record):
-        options = [_option("messages", path), *_missing(item[0])]
-        return f"{found}. If {path} holds the messages ({listed(item[0])}), add {' '.join(options)}"
-    return f"{found}, and it has no `messages`. {_flat_advice(record, 'FIELD')}"
+    if lists := list(lists_within(record)):
+        path, items = max(lists, key=lambda pair: len(_hinted(pair[1][0])))
+        options = [_option("messages", path), *_missing(items[0])]
+        if "id" not in record and (id_ := likely_id(record)):
+            options.append(_option("id", id_))
+        return (
+            f"{found}. If {path} holds the messages ({listed(items[0])}), add {' '.join(options)}"
+        )
+    if not _hinted(record):
+        return f"{found}. It needs `messages`; --map messages=FIELD names another field"
+    return f"{found}, with no `messages`. {_flat_advice(record, 'FIELD')}"
 
 
-def unknown_table(header: list[str]) -> str:
-    return f"its columns fit no known layout: {listed(header)}. {_flat_advice(header, 'COLUMN')}"
+def unknown_table(header: list[str], mapped: Iterable[str]) -> str:
+    return f"its columns fit no known layout: {listed(header)}. {_flat_advice(mapped, 'COLUMN')}"
 
 
 def likely_id(names: Iterable[str]) -> str | None:
     """A column that may tell conversations apart, though its name is not a usual one."""
     of_a_row = ("message", "msg", "turn", "row", "utterance", "speaker", "sender", "toolcall")
-    ids = (name for name in names if squeezed(name).endswith(("id", "ref", "number", "no")))
+    ids = (name for name in names if _ID.search(squeezed(name)))
     return next((name for name in ids if not squeezed(name).startswith(of_a_row)), None)
 
 
@@ -54,12 +63,22 @@ def _flat_advice(names: Iterable[str], blank: str) -> str:
     )
 
 
+def _hinted(names: Iterable[str]) -> dict[str, str]:
+    """The names that sound like the speaker and the text."""
+    found: dict[str, str] = {}
+    for field, hints in _HINTS.items():
+        free = [n for n in names if n not in found.values() and not _ID.search(squeezed(n))]
+        if name := next((n for hint in hints for n in free if hint in squeezed(n)), None):
+            found[field] = name
+    return found
+
+
 def _missing(names: Iterable[str], blank: str = "FIELD") -> list[str]:
-    found = find_columns(tuple(names))
+    found, hinted = find_columns(tuple(names)), _hinted(names)
     return [
-        _option(field, next((n for n in names if any(h in squeezed(n) for h in hints)), blank))
-        for field, hints in _HINTS.items()
-        if {"text": "content"}.get(field, field) not in found
+        _option(field, hinted.get(field, blank))
+        for field, column in (("role", "role"), ("text", "content"))
+        if column not in found
     ]
 
 

@@ -57,4 +57,4 @@ class GroupingAdapter(Adapter):
 
     @abstractmethod
     def read(self, pieces: list[Any], context: ReadContext, /) -> AgentTrace | None:
-        """Build the conversation from its pieces, which are in the order in which they were read."""
+        """Build the conversation from its pieces, which are in the order of the input."""

@@ -1,9 +1,13 @@
 """The parts of a message's content, as OpenAI, Anthropic, Bedrock and LangChain write them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from uaef.adapters.values import as_text, first
+from pydantic_core import from_json
+
+from uaef.adapters.values import as_text, first, unpacked
+from uaef.models.trace import UNPARSED_ARGUMENTS
 
 Fields = dict[str, Any]
 
@@ -12,6 +16,7 @@ _CALL_TYPES |= {"function_call", "toolCall"}
 _RESULT_TYPES = ("tool_result", "tool-result", "tool_call_response", "_output")
 _REASONING_TYPES = {"thinking", "redacted_thinking", "reasoning", "reasoningContent"}
 _CALL_IDS = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "toolCallId", "id")
+_OUTCOME_KEYS = frozenset({"result", "output", "error", "agent", "timestamp"})
 _KEYED_TYPES = {
     "toolUse": "tool_use",
     "toolResult": "tool_result",
@@ -45,19 +50,45 @@ def read_content(content: Any) -> Content:
     return found
 
 
+def read_calls(calls: Any) -> list[Fields]:
+    """Tool calls, or only their names, which a table's cell separates with commas."""
+    if type(calls) is not list:
+        calls = unpacked(calls)
+        if isinstance(calls, str):
+            if calls.lstrip().startswith(("[", "{")):
+                raise ValueError("the tool calls are not valid JSON")
+            calls = re.findall(r"[^,;\s]+", calls)
+        elif not isinstance(calls, list):
+            calls = [calls]
+    return [{"name": call, "id": None} if type(call) is str else read_call(call) for call in calls]
+
+
 def read_call(call: Fields) -> Fields:
-    inner = call.get("function") or call.get("custom")
-    if not isinstance(inner, dict):
-        inner = call
-    fields = {
-        "name": first(inner, ("name", "toolName", "tool_name", "tool", "function")),
-        "arguments": first(inner, ("arguments", "args", "input", "kwargs", "parameters")),
-        "id": first(call, _CALL_IDS),
-    }
-    if inner is call:
+    function = call.get("function")
+    if type(function) is dict:
+        name, arguments = function.get("name"), function.get("arguments")
+        fields = {"name": name, "arguments": arguments, "id": call.get("id")}
+    else:
+        inner = call.get("custom") or call
+        fields = {
+            "name": first(inner, ("name", "toolName", "tool_name", "tool", "function")),
+            "arguments": first(inner, ("arguments", "args", "input", "kwargs", "parameters")),
+            "id": first(call, _CALL_IDS),
+        }
+    if type(fields["arguments"]) is str:
+        fields["arguments"] = _parsed_arguments(fields["arguments"])
+    if not _OUTCOME_KEYS.isdisjoint(call):
         fields["result"] = first(call, ("result", "output"))
-        fields |= {key: call[key] for key in ("error", "agent", "timestamp") if key in call}
+        fields |= {key: call.get(key) for key in ("error", "agent", "timestamp")}
     return fields
+
+
+def _parsed_arguments(text: str) -> Fields | str:
+    try:
+        parsed = from_json(text)
+    except ValueError:
+        return {UNPARSED_ARGUMENTS: text} if text.strip() else {}
+    return parsed if type(parsed) is dict else text
 
 
 def read_result(result: Fields) -> Fields:
@@ -93,9 +124,9 @@ def _is_output_block(block: Any) -> bool:
 def _add_block(block: Fields, found: Content) -> None:
     kind = block.get("type")
     if kind is None:  # Bedrock's blocks are typed by their key
-        kind = next((key for key in _KEYED_TYPES if block.get(key)), None)
-        if kind:
-            kind, block = _KEYED_TYPES[kind], block[kind]
+        key = next((key for key in _KEYED_TYPES if block.get(key)), None)
+        if key:
+            kind, block = _KEYED_TYPES[key], block[key]
     if kind in _CALL_TYPES:
         found.calls.append(read_call(block))
     elif kind and kind.endswith(_RESULT_TYPES):
@@ -103,8 +134,8 @@ def _add_block(block: Fields, found: Content) -> None:
     elif kind in _REASONING_TYPES:
         block = block.get("reasoningText", block)
         steps = first(block, ("thinking", "reasoning", "text")) or block.get("summary")
-        if text := read_content(steps or block.get("content")).text:
-            found.reasoning.append(text)
+        if stated := read_content(steps or block.get("content")).text:
+            found.reasoning.append(stated)
     elif (text := _text_of(block)) is not None:
         if text:
             found.texts.append(text)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 _CONVERSATIONS = (
     *("conversation", "convo", "conv", "session", "contact", "call", "ticket"),
@@ -16,7 +17,7 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "id": ("id",),
     "case_id": ("caseid",),
     "role": (
-        *("role", "speakerrole", "senderrole", "participantrole", "authorrole"),
+        *("role", "speakerrole", "senderrole", "authorrole"),
         *("speakertype", "sendertype", "authortype", "speaker", "sender", "author", "from"),
         "participant",
     ),
@@ -56,6 +57,12 @@ def find_columns(names: tuple[str, ...]) -> dict[str, str]:
         if column := next((name for name in fitting if name not in found.values()), None):
             found[field] = column
     return found
+
+
+def renamed(row: dict[str, Any]) -> dict[str, Any]:
+    """The row with each usual column under the name of its field."""
+    fields = {column: field for field, column in find_columns(tuple(row)).items()}
+    return {fields.get(column, column): value for column, value in row.items()}
 
 
 def listed(names: Iterable[object], most: int = 25) -> str:

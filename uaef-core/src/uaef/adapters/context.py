@@ -21,10 +21,20 @@ class ReadContext:
         """The mapping that was used, where a speaker's name is not simply its role."""
         self._notes: Counter[str] = Counter()
         self._chosen: dict[str, MessageRole] = {}
+        self._resolved: dict[tuple[str, ...], dict[str, MessageRole]] = {}
+        self.not_speakers: set[str] = set()
+        """Labels in a transcript, in lower case, that the user says are part of a message."""
+        self.people_as_assistant = False
+        """`--role human_agent=assistant`, which core applies to what any adapter returns."""
         for name, role in (roles or {}).items():
-            if usual_name(role) not in USUAL_ROLES:
+            if (usual_name(name), usual_name(role)) == ("human agent", "assistant"):
+                self.people_as_assistant = True
+            elif usual_name(role) == "text":
+                self.not_speakers.add(name.strip().lower())
+            elif usual_name(role) in USUAL_ROLES:
+                self._chosen[name.strip().lower()] = USUAL_ROLES[usual_name(role)]
+            else:
                 raise UsageError(f"--role {name}={role}: the role must be one of {ROLE_NAMES}.")
-            self._chosen[name.strip().lower()] = USUAL_ROLES[usual_name(role)]
 
     def note(self, text: str) -> None:
         """Tell the user of something that was left out or assumed. Repeats are counted."""
@@ -33,6 +43,7 @@ class ReadContext:
 
     def clear(self) -> None:
         self.speakers = {}
+        self._resolved.clear()
         self._notes.clear()
 
     @property
@@ -48,10 +59,19 @@ class ReadContext:
         """The role of each speaker of one conversation, recorded for the summary.
 
         `--role` decides first, then `known` (the format's own names, in any letter case), then the
-        usual names. A speaker that none of them covers raises an error that shows the option to add.
+        usual names. A speaker that none of them covers raises an error with the option to add.
         """
-        own = {name.lower(): role for name, role in known.items()} if known else {}
-        names = dict.fromkeys(speakers)
+        names = tuple(dict.fromkeys(speakers))
+        if known or len(self._resolved) >= _MOST_KEPT:
+            return self._resolve(names, known or {})
+        if names not in self._resolved:
+            self._resolved[names] = self._resolve(names, {})
+        return dict(self._resolved[names])
+
+    def _resolve(
+        self, names: tuple[str, ...], known: Mapping[str, MessageRole]
+    ) -> dict[str, MessageRole]:
+        own = {name.lower(): role for name, role in known.items()}
         given = {name: self._chosen_for(name) or own.get(name.lower()) for name in names}
         usual = {usual_name(name) for name, role in given.items() if role is None}
         has_bot = MessageRole.ASSISTANT in given.values() or not usual.isdisjoint(BOTS)
@@ -76,6 +96,8 @@ class ReadContext:
         if not self._chosen:
             return None
         name = speaker.strip().lower()
+        if usual_name(speaker) in USUAL_ROLES:  # `*=human_agent` is meant for the others
+            return self._chosen.get(name) or self._chosen.get(usual_name(speaker))
         fitting = (role for pattern, role in self._chosen.items() if fnmatchcase(name, pattern))
         return self._chosen.get(name) or next(fitting, None)
 

@@ -1,20 +1,29 @@
 """The fields around a record's messages: ids, expectations, passages, tools, usage and metadata."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
-from uaef.adapters.blocks import Fields, read_call
+from uaef.adapters.blocks import Fields, read_calls
 from uaef.adapters.context import ReadContext
 from uaef.adapters.messages import read_messages, unwrapped
 from uaef.adapters.times import read_time
 from uaef.adapters.values import as_text, count_tokens, first, read_documents, read_tools, unpacked
-from uaef.models import AgentTrace, MessageRole
+from uaef.models import AgentTrace, Handoff, Message, MessageRole
 
 ID_KEYS = ("id", "trace_id", "conversation_id", "conversationId", "thread_id", "custom_id")
 _CONTEXT_KEYS = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
 _COPIED_KEYS = ("case_id", "session_id", "id_generated", "retrieved_ids", "handoffs")
 _AMOUNT_KEYS = ("input_tokens", "output_tokens", "latency", "cost")
-_TRUTH_KEYS = ("expected_output", "expected_tool_calls", "context_documents", "relevant_ids")
+_AMOUNT = re.compile(r"\d+(\.\d+)?")
+_HOLDS_USAGE = frozenset({"usage", "usage_metadata", "kwargs", "data", "message"})
+_TRUTH_READERS: dict[str, Callable[[Any], Any]] = {
+    "expected_output": as_text,
+    "expected_tool_calls": read_calls,
+    "context_documents": lambda documents: read_documents(documents)[0],
+    "relevant_ids": unpacked,
+}
+_HANDS_OFF = re.compile(r"transfer_(?!.*human)|hand_?off(?!.*human)", re.IGNORECASE)
 # What the OpenAI Agents SDK and LangGraph answer once a hand-off has happened.
 _HANDED_OFF = re.compile(
     r"""\{["']assistant["']: ["'](.+)["']\}|Successfully transferred (?:back )?to (\S+)"""
@@ -26,7 +35,7 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
     fields: Fields = {"messages": read_messages(messages, context)}
     for key in ID_KEYS:
         if rest.get(key) not in (None, ""):
-            fields["trace_id"] = rest.pop(key)
+            fields["trace_id"] = rest.pop(key) if key in ("id", "trace_id") else rest[key]
             break
     for key in _COPIED_KEYS:
         if (value := rest.pop(key, None)) not in (None, ""):
@@ -37,8 +46,6 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
         raise ValueError("the conversation has no messages")
     if tools := rest.pop("tools", None) or rest.pop("functions", None):
         fields["tools"] = read_tools(tools)
-    if "handoffs" not in fields:
-        fields["handoffs"] = _handoffs(fields["messages"])
     fields["ground_truth"] = take_ground_truth(rest)
     _take_passages(rest, fields)
     _take_usage(rest, messages, fields)
@@ -49,33 +56,20 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
             rest["timestamp"] = time
     given = unpacked(rest.pop("metadata", None)) or {}
     fields["metadata"] = rest | (given if isinstance(given, dict) else {"metadata": given})
-    return AgentTrace.model_validate(fields)
-
-
-def read_calls(calls: Any) -> list[Fields]:
-    """Tool calls, or only their names, which a table's cell separates with commas."""
-    calls = unpacked(calls)
-    if isinstance(calls, str):
-        if calls.lstrip().startswith(("[", "{")):
-            raise ValueError("the tool calls are not valid JSON")
-        calls = re.findall(r"[^,;\s]+", calls)
-    return [
-        {"name": call} if isinstance(call, str) else read_call(call)
-        for call in (calls if isinstance(calls, list) else [calls])
-    ]
+    trace = AgentTrace.model_validate(fields)
+    if "handoffs" not in fields and any(_HANDS_OFF.match(call.name) for call in trace.tool_calls):
+        trace.handoffs = _handoffs(trace.messages)
+    return trace
 
 
 def take_ground_truth(rest: Fields) -> Fields | None:
     given = rest.pop("ground_truth", None)
+    if given is None and rest.keys().isdisjoint(_TRUTH_READERS):
+        return None
     truth = dict(given) if isinstance(given, dict) else {"expected_output": given}
-    truth |= {key: rest.pop(key) for key in _TRUTH_KEYS if key in rest}
+    truth |= {key: rest.pop(key) for key in _TRUTH_READERS if key in rest}
     truth = {key: value for key, value in truth.items() if value not in (None, "")}
-    readers = {
-        "expected_output": as_text,
-        "expected_tool_calls": read_calls,
-        "context_documents": lambda documents: read_documents(documents)[0],
-    }
-    return {key: readers.get(key, unpacked)(value) for key, value in truth.items()} or None
+    return {key: _TRUTH_READERS.get(key, unpacked)(value) for key, value in truth.items()} or None
 
 
 def _take_passages(rest: Fields, fields: Fields) -> None:
@@ -90,19 +84,15 @@ def _take_usage(rest: Fields, messages: list[Any], fields: Fields) -> None:
     if tokens := count_tokens([rest.get("usage")]):
         del rest["usage"]
     else:
-        tokens = count_tokens(
-            first(unwrapped(message), ("usage_metadata", "usage"))
-            for message in messages
-            if type(message) is dict
-            and (len(message) > 4 or "content" not in message or "usage" in message)
-        )
+        counted = [m for m in messages if type(m) is dict and not _HOLDS_USAGE.isdisjoint(m)]
+        tokens = count_tokens(first(unwrapped(m), ("usage_metadata", "usage")) for m in counted)
     fields |= tokens
     for key in _AMOUNT_KEYS:
-        if not isinstance(rest.get(key), dict | list) and (value := rest.pop(key, None)) not in (
-            None,
-            "",
-        ):
-            fields[key] = value
+        if (value := rest.pop(key, None)) in (None, ""):
+            continue
+        # Anything but a number, such as "high" or a breakdown, stays as metadata.
+        is_number = type(value) in (int, float) or _AMOUNT.fullmatch(str(value))
+        (fields if is_number else rest)[key] = value
 
 
 def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:
@@ -114,21 +104,18 @@ def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:
         context.note("A record's `events` went into its metadata, as they have no `kind`.")
 
 
-def _handoffs(messages: list[Fields]) -> list[Fields]:
+def _handoffs(messages: list[Message]) -> list[Handoff]:
     """The hand-offs that a tool's result confirms, and after which an AI agent went on."""
-    handoffs: list[Fields] = []
-    pending: list[Fields] = []
+    handoffs: list[Handoff] = []
+    pending: list[Handoff] = []
     agent = None
     for number, message in enumerate(messages, 1):
-        role = message["role"]
-        if role is MessageRole.TOOL:
-            if done := _HANDED_OFF.fullmatch(message["content"]):
-                to_agent = done[1] or done[2]
-                pending.append({"from_agent": agent, "to_agent": to_agent, "after_message": number})
+        if message.role is MessageRole.ASSISTANT:
+            agent = message.name or agent
+            handoffs, pending = handoffs + pending, []
+        elif message.role is MessageRole.TOOL and (done := _HANDED_OFF.fullmatch(message.content)):
+            to_agent = done[1] or done[2]
+            if "human" not in to_agent.lower():
+                pending.append(Handoff(from_agent=agent, to_agent=to_agent, after_message=number))
                 agent = to_agent
-        elif role is MessageRole.ASSISTANT:
-            agent = message.get("name") or agent
-            if pending:
-                handoffs += pending
-                pending = []
-    return [handoff for handoff in handoffs if "human" not in handoff["to_agent"].lower()]
+    return handoffs

@@ -1,6 +1,6 @@
 """Checks a table's header before its rows are read as conversations."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 
 from uaef.adapters.advice import likely_id, unknown_table
@@ -8,6 +8,7 @@ from uaef.adapters.columns import find_columns, listed, squeezed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.files.record import Record
 from uaef.adapters.files.tables import Table
+from uaef.adapters.formats.plain import Plain
 from uaef.adapters.formats.rows import MessageList
 from uaef.adapters.mapping import FieldMap
 from uaef.adapters.problem import NotConversations, UnreadableFile
@@ -25,16 +26,17 @@ def refuse_own_output(names: Iterable[str]) -> None:
 
 
 class Layout:
-    def __init__(self, recogniser: Recogniser, fields: FieldMap, context: ReadContext) -> None:
+    def __init__(
+        self, recogniser: Recogniser, fields: FieldMap, context: ReadContext, one_file: bool
+    ) -> None:
         self._recogniser = recogniser
         self._fields = fields
         self._context = context
+        self._one_file = one_file
 
     def is_header(self, row: list[str]) -> bool:
-        names = dict.fromkeys(row, "")
-        if len(names) > 1 and "transcript" in map(squeezed, names):
-            return True
-        return self._recogniser.adapter_for(self._fields.apply(names)) is not None
+        mapped = self._fields.apply(dict.fromkeys(row, ""))
+        return bool(self._recogniser.adapter_for(mapped) or _transcript_column(mapped))
 
     def rows(self, tables: Iterable[Table]) -> Iterator[Record]:
         passed, found = [], False
@@ -48,7 +50,10 @@ class Layout:
         if not found:
             header = passed[0].header if passed else []
             refuse_own_output(header)
-            raise UnreadableFile(unknown_table(header) if header else "the file is empty")
+            if not header:
+                raise UnreadableFile("the file is empty")
+            self._check_mapping(header)
+            raise UnreadableFile(unknown_table(header, self._fields.apply(dict.fromkeys(header))))
         for table in passed:
             self._context.note(f"The sheet {table.sheet!r} holds no conversations.")
 
@@ -58,16 +63,35 @@ class Layout:
         # With each column's name as its value, a mapped field shows which column it comes from.
         mapped = self._fields.apply({name: name for name in table.header})
         columns = {field: mapped[name] for field, name in find_columns(tuple(mapped)).items()}
-        rows = chain(sample, table.rows)
-        if isinstance(self._recogniser.adapter_for(mapped), MessageList):
-            id_column = self._id_column(table.header, columns.get("id"), whole)
-            rows = (_with_id(row, id_column) for row in rows)
-        if column := columns.get("timestamp"):
+        rows: Iterator[Record] = chain(sample, table.rows)
+        if (column := columns.get("timestamp", "")) in table.header:
             shown = {shows_day_first(row[column]) for row in whole} - {None}
             if len(shown) == 1:
                 day_first = shown.pop()
                 rows = (_with_clear_date(row, column, day_first) for row in rows)
-        return iter(rows)
+        adapter = self._recogniser.adapter_for(mapped)
+        if "messages" not in columns:
+            self._check_mapping(table.header)
+        if isinstance(adapter, MessageList):
+            id_column = self._id_column(table.header, columns.get("id"), whole)
+            rows = (_moved(row, {"conversation_id": id_column}) for row in rows)
+        elif adapter is None or isinstance(adapter, Plain):
+            moves = {
+                "messages": columns.get("messages") or _transcript_column(mapped),
+                "id": columns.get("id") or columns.get("conversation_id"),
+                "timestamp": columns.get("timestamp"),
+            }
+            mapped_by_user = self._fields.sources
+            moves = {f: c for f, c in moves.items() if c and f not in mapped_by_user}
+            rows = (_moved(row, moves) for row in rows)
+        return rows
+
+    def _check_mapping(self, header: list[str]) -> None:
+        """Among several files, a --map may be meant for another."""
+        if absent := " and ".join(self._fields.absent_from(header)):
+            if self._one_file:
+                raise UnreadableFile(f"{absent} names no column. The columns are {listed(header)}")
+            self._context.note(f"A table has no column for {absent}.")
 
     def _id_column(
         self, header: list[str], bare: str | None, rows: list[dict[str, str]]
@@ -85,9 +109,16 @@ class Layout:
         return None
 
 
-def _with_id(row: Record, column: str | None) -> Record:
+def _transcript_column(names: Iterable[str]) -> str | None:
+    """The column of a table that has a whole conversation in each row."""
+    spelt = {squeezed(name): name for name in names}
+    alone = len(spelt) < 2 or "" in spelt  # a title, rather than a header
+    return None if alone else spelt.get("transcript")
+
+
+def _moved(row: Record, moves: Mapping[str, str | None]) -> Record:
     if row.value:
-        row.value["conversation_id"] = row.value.pop(column, "")
+        row.value.update({field: row.value.pop(column, "") for field, column in moves.items()})
     return row
 
 

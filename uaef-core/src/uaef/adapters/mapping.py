@@ -23,7 +23,7 @@ class FieldMap:
         self.used: set[str] = set()
 
     def apply(self, record: Fields) -> Fields:
-        """A copy with the mapped fields under their own names; a source that is absent is passed."""
+        """A copy with the mapped fields under their own names; an absent source is passed."""
         if not self.sources:
             return record
         mapped = self._rename(record, self.sources)
@@ -36,6 +36,14 @@ class FieldMap:
                 for message in messages
             ]
         return mapped
+
+    def absent_from(self, columns: list[str]) -> list[str]:
+        header = dict.fromkeys(columns)
+        return [
+            f"--map {_shown(field)}={source}"
+            for field, source in self.sources.items()
+            if _key(header, source) is None and _key(header, source.partition(".")[0]) is None
+        ]
 
     def unused(self) -> list[str]:
         return [

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from uaef.adapters.blocks import Fields, read_call, read_content, read_result
+from uaef.adapters.blocks import Fields, read_calls, read_content, read_result
+from uaef.adapters.columns import find_columns, renamed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.times import read_time
-from uaef.adapters.values import as_text, first, unpacked
+from uaef.adapters.values import as_text, first
 from uaef.models import MessageRole
 
 SPEAKER_KEYS = ("role", "speaker", "sender", "from", "author")
@@ -20,7 +21,10 @@ _LANGCHAIN_TYPES = {
     "function": "tool",
 }
 _CALL_ITEMS = ("function_call", "custom_tool_call", "mcp_call")
-_SIMPLE_KEYS = frozenset({"role", "content", "name", "tool_call_id"})
+_TEXT_ONLY = frozenset({"role", "content", "name", "tool_call_id"})
+_CALLS_ONLY = frozenset({"role", "content", "tool_calls", "function_call"})
+SILENT = "_silent"
+"""Marks an entry that says nothing, but shows that its speaker takes part."""
 
 
 def read_messages(messages: Iterable[Any], context: ReadContext) -> list[Fields]:
@@ -35,10 +39,17 @@ def read_messages(messages: Iterable[Any], context: ReadContext) -> list[Fields]
     roles = context.roles([message["role"] for message in flat])
     read: list[Fields] = []
     for message in flat:
-        role = roles[message["role"]]
-        if type(message.get("content")) is str and message.keys() <= _SIMPLE_KEYS:
+        role, text = roles[message["role"]], message.get("content")
+        # Nearly all messages have one of the first two shapes, which skip the search for dialects.
+        if type(text) is str and _TEXT_ONLY.issuperset(message):
             read.append({**message, "role": role})
-        elif "is_blank" not in message:
+        elif (
+            (text is None or type(text) is str)
+            and _CALLS_ONLY.issuperset(message)
+            and (calls := _listed_calls(message))
+        ):
+            read.append({"role": role, "content": text, "tool_calls": calls})
+        elif SILENT not in message:
             _add_message(message, role, read, context)
     return read
 
@@ -52,7 +63,30 @@ def is_message(record: Any) -> bool:
     if isinstance(kind, str) and _is_item(kind) and ("id" in record or "call_id" in record):
         return True
     said = "tool_calls" in record or not record.keys().isdisjoint(TEXT_KEYS)
-    return said and _speaker(record) is not None
+    if said and _speaker(record) is not None:
+        return True
+    return {"role", "content"} <= find_columns(tuple(record)).keys()
+
+
+def is_exchange(record: Any) -> bool:
+    """Whether a record is a question with its answer."""
+    if not isinstance(record, dict):
+        return False
+    columns = find_columns(tuple(record))
+    return all(
+        field in columns and not isinstance(record[columns[field]], dict | list)
+        for field in ("question", "answer")
+    )
+
+
+def take_exchange(row: Fields) -> list[Fields]:
+    """Take the question and the answer out of a row. An empty answer is the agent's failure."""
+    question, answer = as_text(row.pop("question")), as_text(row.pop("answer"))
+    if not question.strip() and not answer.strip():
+        raise ValueError("the question and the answer are both empty")
+    reply = {"role": "assistant", "content": answer, "tool_calls": row.pop("tool_calls", None)}
+    asked = {"role": "user", "content": question, "timestamp": row.get("timestamp") or None}
+    return [asked, reply] if question else [reply]
 
 
 def unwrapped(message: Fields) -> Fields:
@@ -71,14 +105,13 @@ def _flat(message: Any, number: int) -> Fields:
         message = {"role": message[0], "content": message[1]}
     if not isinstance(message, dict):
         raise ValueError(f"message {number} is not an object with a role and content")
-    message = unwrapped({str(key): value for key, value in message.items()})
+    message = unwrapped(message)
     if (speaker := _speaker(message)) is not None:
         return {**message, "role": speaker}
     if isinstance(kind := message.get("type"), str) and _is_item(kind):
         return _from_item(message, kind)
-    lowered = {key.strip().lower(): value for key, value in message.items()}
-    if lowered.keys() != message.keys():
-        return _flat(lowered, number)
+    if (speaker := _speaker(named := renamed(message))) is not None:
+        return {**named, "role": speaker}
     raise ValueError(
         f"message {number} has no role. Its fields are {', '.join(message) or 'none'}; "
         "name the speaker's with --map role=FIELD"
@@ -121,6 +154,8 @@ def _from_item(item: Fields, kind: str) -> Fields:
 def _add_message(
     message: Fields, role: MessageRole, read: list[Fields], context: ReadContext
 ) -> None:
+    if message.keys().isdisjoint(TEXT_KEYS):
+        message = renamed(message)
     given = first(message, TEXT_KEYS)
     calls = _listed_calls(message)
     if given is None and not calls and message.keys().isdisjoint((*TEXT_KEYS, "output", "result")):
@@ -178,8 +213,7 @@ def _listed_calls(message: Fields) -> list[Fields]:
             calls = [legacy]
         elif raw := message.get("additional_kwargs"):
             return _listed_calls(raw)
-    calls = unpacked(calls)
-    return [read_call(call) for call in ([calls] if isinstance(calls, dict) else calls)]
+    return read_calls(calls)
 
 
 def _add_or_join(fields: Fields, read: list[Fields], is_item: bool) -> None:

@@ -11,13 +11,12 @@ from uuid import UUID
 
 from uaef.adapters import limits
 from uaef.adapters.base import Adapter, GroupingAdapter
+from uaef.adapters.building import build
 from uaef.adapters.context import ReadContext
-from uaef.adapters.formats.plain import Plain
-from uaef.adapters.formats.rows import MessageList
 from uaef.adapters.mapping import FieldMap
 from uaef.adapters.problem import Problem, cause_of
 from uaef.adapters.reader import Reader
-from uaef.adapters.recognition import Recogniser, build
+from uaef.adapters.recognition import Recogniser
 from uaef.adapters.spool import Spool
 from uaef.adapters.values import unpacked
 from uaef.errors import UsageError
@@ -39,7 +38,7 @@ def to_trace(
         if isinstance(obj, os.PathLike):
             found = list(islice(Reader(obj, format=adapter, plugins=plugins), 2))
         else:
-            found = list(_conversations(_as_record(obj, recogniser), recogniser, context))
+            found = list(_conversations(_as_record(obj), recogniser, context))
         for problem in found:
             if isinstance(problem, Problem):
                 raise ValueError(str(problem))
@@ -50,13 +49,11 @@ def to_trace(
     return found[0]
 
 
-def _as_record(obj: Any, recogniser: Recogniser) -> Any:
+def _as_record(obj: Any) -> Any:
     data = unpacked(_as_data(obj, limits.NESTING))
     if isinstance(data, str):
         return {"text_transcript": data}
-    if isinstance(data, list) and (not data or isinstance(recogniser.forced, Plain | MessageList)):
-        return data if isinstance(recogniser.forced, MessageList) else {"messages": data}
-    return data
+    return {"messages": []} if data == [] else data
 
 
 def _conversations(record: Any, recogniser: Recogniser, context: ReadContext) -> list[AgentTrace]:

@@ -56,6 +56,7 @@ class Reader:
         self._expected = Expected(self._expected_sources, self._context) if expected else None
         self._sources, self._unread = self._find_sources()
         self._passed_over = list(self._unread)
+        self._standing_notes = self._context.notes
 
     @property
     def speakers(self) -> dict[str, str]:
@@ -65,10 +66,11 @@ class Reader:
     @property
     def notes(self) -> list[str]:
         """What was passed over, left out or assumed."""
+        notes = list(dict.fromkeys(self._standing_notes + self._context.notes))
         if not (names := self._passed_over):
-            return self._context.notes
-        passed = f"Files passed over, as they hold no conversations: {len(names):,} ({listed(names, 8)})."
-        return [passed, *self._context.notes]
+            return notes
+        passed = f"Files passed over as not conversations: {len(names):,} ({listed(names, 8)})."
+        return [passed, *notes]
 
     def fingerprint(self) -> str:
         """A hash of the input's content and of the options that affect how it is read."""
@@ -113,7 +115,7 @@ class Reader:
         return Reading(self._recogniser, self._fields, self._context, len(self._sources) == 1)
 
     def _find_sources(self) -> tuple[list[Source], list[str]]:
-        """The files to read, each once, and the names of those that plainly hold no conversations."""
+        """The files to read, each once, and the names of those that are plainly of other kinds."""
         found: dict[str, Source] = {}
         for source in (source for path in self.paths for source in find_sources(path)):
             if found.setdefault(_identity(source), source).named < source.named:

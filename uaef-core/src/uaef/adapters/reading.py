@@ -5,15 +5,17 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from uaef.adapters.base import Adapter, GroupingAdapter
+from uaef.adapters.building import build
 from uaef.adapters.context import ReadContext
 from uaef.adapters.files.record import Record
 from uaef.adapters.files.records import file_records
 from uaef.adapters.files.sources import Source
+from uaef.adapters.formats.plain import Plain
 from uaef.adapters.formats.rows import MessageList, Questions, Utterances
 from uaef.adapters.layout import Layout, refuse_own_output
 from uaef.adapters.mapping import FieldMap
 from uaef.adapters.problem import NotConversations, Problem, UnreadableFile, cause_of
-from uaef.adapters.recognition import Recogniser, build
+from uaef.adapters.recognition import Recogniser
 from uaef.adapters.spool import Spool
 from uaef.models import AgentTrace
 
@@ -21,19 +23,25 @@ Found = tuple[str, AgentTrace] | Problem
 """A conversation with the name of its format, or a problem."""
 
 _TABLE_KINDS = ("csv", "excel")
+_ROW_FORMATS = (Utterances, Questions, MessageList, Plain)
 _MOST_HELD_BACK = 10_000
 _MOST_LISTED_OF_A_FAILED_FILE = 20
 
 
 class _Piece(NamedTuple):
     value: Any
-    format: str
     adapter: str
+    format: str
     file: str
+    label: str
     line: int | None
-    place: str
-    """The id of a conversation that starts here and has none."""
+    position: int
+    shares_line: bool
     fault: str | None
+
+    def problem(self, error: Exception) -> Problem:
+        record = self.position if self.shares_line else None
+        return Problem(self.file, self.line, cause_of(error), record=record)
 
 
 class Reading:
@@ -41,10 +49,8 @@ class Reading:
         self, recogniser: Recogniser, fields: FieldMap, context: ReadContext, one_file: bool
     ) -> None:
         self._recogniser = recogniser
-        self._fields = fields
         self._context = context
-        self._one_file = one_file
-        self._layout = Layout(recogniser, fields, context)
+        self._layout = Layout(recogniser, fields, context, one_file)
         self._adapters: dict[str, Adapter] = {}
         self._grouped = 0
 
@@ -76,28 +82,28 @@ class Reading:
             yield kind, record
 
     def _file(self, source: Source, of_file: Spool, of_all: Spool) -> Iterator[Found]:
-        position, self._grouped = 0, 0
+        position, last_line, self._grouped = 0, 0, 0
         try:
             for kind, record in self._records(source):
-                pieces = self._recogniser.pieces(record.value)
-                for found in (
-                    [ValueError(record.fault)] if record.fault and not record.value else pieces
-                ):
+                if record.fault and not record.value:
                     position += 1
+                    cause = cause_of(ValueError(record.fault))
+                    yield Problem(source.name, record.line, cause, record.lost_more)
+                    continue
+                for found in self._recogniser.pieces(record.value):
+                    position += 1
+                    shares_line, last_line = record.line == last_line, record.line or 0
+                    where = (source.name, source.label, record.line, position, shares_line)
                     if isinstance(found, Exception):
-                        cause = cause_of(ValueError(record.fault) if record.fault else found)
-                        yield Problem(source.name, record.line, cause, record.lost_more)
+                        yield _Piece(None, "", "", *where, None).problem(found)
                         continue
                     adapter, value = found
-                    as_rows = isinstance(adapter, Utterances | Questions | MessageList)
-                    format = kind if as_rows and kind in _TABLE_KINDS else adapter.name
-                    place = f"{source.label}:{position}"
-                    piece = _Piece(
-                        value, format, adapter.name, source.name, record.line, place, record.fault
-                    )
+                    in_table = kind in _TABLE_KINDS and isinstance(adapter, _ROW_FORMATS)
+                    format = kind if in_table else adapter.name
+                    piece = _Piece(value, adapter.name, format, *where, record.fault)
                     if isinstance(adapter, GroupingAdapter):
                         spool = of_all if adapter.across_files else of_file
-                        yield from self._put_aside(adapter, piece, record.part, spool)
+                        yield from self._put_aside(adapter, piece, record.sheet, spool)
                     else:
                         yield from self._built(adapter, value, piece)
             if not position:
@@ -109,17 +115,16 @@ class Reading:
         yield from self._groups(of_file)
 
     def _put_aside(
-        self, adapter: GroupingAdapter, piece: _Piece, part: int, spool: Spool
+        self, adapter: GroupingAdapter, piece: _Piece, sheet: int, spool: Spool
     ) -> Iterator[Problem]:
         self._adapters[adapter.name] = adapter
-        # Two sheets that each number their conversations from 1 must not be merged.
-        scope = part if piece.format == "excel" else ""
         try:
-            keys = [f"{adapter.name}/{scope}/{key}" for key in adapter.keys(piece.value)]
-            spool.add(tuple(piece), keys, (adapter.name, piece.file, part))
+            # Two sheets that each number their conversations from 1 must not be merged.
+            keys = [f"{adapter.name}/{sheet}/{key}" for key in adapter.keys(piece.value)]
+            spool.add(tuple(piece), keys, (adapter.name, piece.file, sheet))
             self._grouped += adapter.across_files
         except Exception as error:
-            yield Problem(piece.file, piece.line, cause_of(error))
+            yield piece.problem(error)
 
     def _groups(self, spool: Spool) -> Iterator[Found]:
         for group in spool.drain():
@@ -133,7 +138,7 @@ class Reading:
                 raise ValueError(piece.fault)
             trace = build(adapter, value, self._context)
         except Exception as error:  # an adapter may be a stranger's, and a record anything
-            yield Problem(piece.file, piece.line, cause_of(error))
+            yield piece.problem(error)
             return
         if trace is None:
             self._context.note(f"Some {adapter.name} records hold no conversation.")
@@ -141,7 +146,7 @@ class Reading:
         # What `uaef convert` printed keeps the id that it was given then.
         kept = isinstance(value, dict) and value.get("trace_id") == trace.trace_id
         if trace.id_generated and not kept:
-            trace.trace_id = piece.place
+            trace.trace_id = f"{piece.label}:{piece.position}"
         yield piece.format, trace
 
     def _as_one_if_all_fail(self, results: Iterable[Found]) -> Iterator[Found]:

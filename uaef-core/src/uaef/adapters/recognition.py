@@ -1,4 +1,4 @@
-"""Finds the adapter for each record, and has it build conversations."""
+"""Finds the adapter for each record."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,16 +9,23 @@ from uaef.adapters.base import Adapter
 from uaef.adapters.blocks import Fields
 from uaef.adapters.context import ReadContext
 from uaef.adapters.formats import ADAPTERS
+from uaef.adapters.formats.plain import Plain
 from uaef.adapters.formats.rows import MessageList
 from uaef.adapters.mapping import FieldMap
 from uaef.errors import UsageError, describe
-from uaef.models import AgentTrace
 from uaef.plugins import PluginManager, default_manager
 
 FILE_KINDS = ("json", "csv", "excel", "text")
 """What `--format` takes besides the names of adapters."""
 _ALIASES = {"jsonl": "json", "tsv": "csv", "xlsx": "excel", "txt": "text", "tau": "tau-bench"}
 _ALIASES |= {"openai": "openai-chat", "strands": "bedrock-converse", "langgraph": "langchain"}
+
+
+class _BareList(Plain):
+    name = MessageList.name
+
+
+_BARE_LIST = _BareList()
 
 
 class Recogniser:
@@ -40,6 +47,8 @@ class Recogniser:
             self._choose(_ALIASES.get(format.lower(), format.lower()))
         if self.forced:
             self._adapters = [self.forced]
+            if isinstance(self.forced, Plain):  # its messages can also stand on their own
+                self._adapters.append(MessageList())
 
     def _choose(self, name: str) -> None:
         if name in FILE_KINDS:
@@ -87,8 +96,9 @@ class Recogniser:
             is_messages = isinstance(self.adapter_for(self._fields.apply(opening)), MessageList)
         else:
             is_messages = isinstance(opening, list) and bool(opening) and type(opening[0]) is str
-        if is_messages and not self.forced:
-            yield from self.pieces({"messages": items})
+        if is_messages:
+            messages = [self._fields.apply(m) if isinstance(m, dict) else m for m in items]
+            yield _BARE_LIST, {"messages": messages}
         elif isinstance(opening, dict | list):
             for item in items:
                 yield from self.pieces(item)
@@ -104,23 +114,6 @@ class Recogniser:
             and not isinstance(adapter, MessageList)
             for item in items
         ]
-
-
-def build(adapter: Adapter, piece: Any, context: ReadContext) -> AgentTrace | None:
-    try:
-        trace = adapter.read(piece, context)
-    except RecursionError:
-        raise ValueError(limits.TOO_DEEP) from None
-    if trace is None:
-        return None
-    if not isinstance(trace, AgentTrace):
-        raise ValueError(f"the {adapter.name} reader returned no AgentTrace")
-    expected = (trace.ground_truth and trace.ground_truth.expected_tool_calls) or []
-    free_form = [trace.metadata, *(tool.parameters for tool in trace.tools)]
-    for call in (*trace.tool_calls, *expected):
-        free_form += (call.arguments, call.result)
-    limits.check_nesting([free_form])
-    return trace
 
 
 def _of_plugins(plugins: PluginManager | None, context: ReadContext) -> Iterator[Adapter]:

@@ -66,7 +66,7 @@ def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
     try:
         # The parser fills in what is missing, so a whole date is one that no filler changes.
         one, other = (
-            parse(text, filler, dayfirst=bool(date and day_first), tzinfos=_known_zone)
+            parse(text, default=filler, dayfirst=bool(date and day_first), tzinfos=_known_zone)
             for filler in _FILLERS
         )
         return one if one == other else None

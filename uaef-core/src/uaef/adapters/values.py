@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pydantic_core import from_json
+
 _TOKEN_KEYS = {
     "input_tokens": ("prompt_tokens", "input_tokens", "inputTokens", "promptTokens"),
     "output_tokens": ("completion_tokens", "output_tokens", "outputTokens", "completionTokens"),
@@ -35,7 +37,7 @@ def unpacked(value: Any) -> Any:
     """The list or object that a string holds as JSON; any other value as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
-            return json.loads(value)
+            return from_json(value)
         except ValueError:
             return value
     return value

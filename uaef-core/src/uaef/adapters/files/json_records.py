@@ -1,4 +1,4 @@
-"""Streams JSON Lines, arrays and whole documents alike, with the line on which each record starts."""
+"""Streams JSON Lines, arrays and whole documents alike, with the line of each record."""
 
 import json
 import re
@@ -16,39 +16,39 @@ _HALF_PAIR = re.compile(
     r"\\u[dD](?:[89abAB]\w\w(?!\\u[dD][c-fC-F])|[c-fC-F]\w\w(?<!\\u[dD][89abAB]\w\w\\u\w{4}))"
 )
 _CONTINUED = (" ", "\t", "}", "]", '"')
+_WHOLE_LINE = re.compile(r"\[[^\n]*[^\s,\[{]\s*\n[\[{]")
+_CUT_OFF = "not valid JSON: it is cut off before its end"
 _LONGEST_TOKEN = 16
 _decode = json.JSONDecoder().raw_decode
 
 
 def json_records(text: IO[str]) -> Iterator[Record]:
-    """Each top-level value, or for a top-level array each of its items."""
+    """Each top-level value, or each item of a file that is one array."""
     scanner = _Scanner(text)
-    part = 0
+    if scanner.peek() == "[" and not scanner.at_whole_line():
+        yield from _items(scanner)
     while opening := scanner.peek():
-        if opening == "[":
-            part += 1
-            yield from _items(scanner, part)
-            part += 1
-            continue
-        record = scanner.record(part)
+        if opening in "{[":
+            record = scanner.record()
+        else:
+            record = Record(None, scanner.line, fault="not valid JSON, or not a JSON object")
         if record.fault and record.value is None:
-            scanner.skip_line()
-            if scanner.at(_CONTINUED):  # a record over several lines, which may be an envelope
+            ends_file = not scanner.skip_line()
+            spans_lines = scanner.at(_CONTINUED)
+            if spans_lines:
                 scanner.skip_to(("{", "["))
-                record = record._replace(lost_more=True)
+            cut_off = ends_file and record.fault in (_CUT_OFF, limits.TOO_LARGE)
+            record = record._replace(lost_more=spans_lines or cut_off)
         yield record
 
 
-def _items(scanner: "_Scanner", part: int) -> Iterator[Record]:
-    start = scanner.line
+def _items(scanner: "_Scanner") -> Iterator[Record]:
     scanner.advance(1)
     while (upcoming := scanner.peek()) != "]":
-        cut_off = Record(None, scanner.line, part, f"the array from line {start} is cut off")
-        record = scanner.record(part) if upcoming else cut_off
+        record = scanner.record() if upcoming else Record(None, scanner.line, fault=_CUT_OFF)
         if record.fault and record.value is None:
             yield record._replace(lost_more=True)
-            scanner.skip_line()
-            scanner.skip_to(("[",))
+            scanner.skip_to(())
             return
         yield record
     scanner.advance(1)
@@ -73,32 +73,40 @@ class _Scanner:
                 return self._window[self._place : self._place + 1]
 
     def advance(self, count: int) -> None:
-        self.line += self._window.count("\n", self._place, self._place + count)
-        self._place += count
+        end = self._place + count
+        if self._window.find("\n", self._place, end) >= 0:  # far quicker than counting none
+            self.line += self._window.count("\n", self._place, end)
+        self._place = end
+
+    def at_whole_line(self) -> bool:
+        """Whether this line is one of several that each hold a value."""
+        return _WHOLE_LINE.match(self._window, self._place) is not None
 
     def at(self, openings: tuple[str, ...]) -> bool:
         if self._place == len(self._window):
             self._read_more()
         return self._window.startswith(openings, self._place)
 
-    def skip_line(self) -> None:
+    def skip_line(self) -> bool:
+        """False if the text ended before the line did."""
         while (end := self._window.find("\n", self._place)) < 0:
             self._place = len(self._window)
             if not self._read_more():
-                return
+                return False
         self.advance(end + 1 - self._place)
+        return True
 
     def skip_to(self, openings: tuple[str, ...]) -> None:
         while not self.at(openings) and self._place < len(self._window):
             self.skip_line()
 
-    def record(self, part: int) -> Record:
+    def record(self) -> Record:
         """The next value. If it is not JSON, the scanner stays where it starts."""
         line = self.line
         try:
             value, end = self._value()
         except UnreadableFile as error:
-            return Record(None, line, part, str(error))
+            return Record(None, line, fault=str(error))
         fault = None
         if not self._all_decoded and not is_decoded(self._window[self._place : end]):
             value, fault = {}, UNDECODED
@@ -107,7 +115,7 @@ class _Scanner:
             halves = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
             value = json.loads(halves.decode("utf-16", "replace"))
         self.advance(end - self._place)
-        return Record(value, line, part, fault)
+        return Record(value, line, fault=fault)
 
     def _value(self) -> tuple[Any, int]:
         while True:
@@ -128,10 +136,13 @@ class _Scanner:
                 return value, end
 
     def _explain(self, error: json.JSONDecodeError) -> str:
-        if error.msg.startswith("Unterminated") or error.pos >= len(self._window):
-            return "not valid JSON: it is cut off before its end"
+        line_end = self._window.find("\n", self._place, error.pos + 1)
+        spans_lines = line_end >= 0 and self._window.startswith(_CONTINUED, line_end + 1)
+        at_end = error.msg.startswith("Unterminated") or error.pos >= len(self._window)
+        if at_end or (line_end >= 0 and not spans_lines):
+            return _CUT_OFF
         line = self.line + self._window.count("\n", self._place, error.pos)
-        where = "" if line == self.line else f" on line {line}"
+        where = f" on line {line}" if spans_lines else ""
         return f"not valid JSON ({error.msg.removesuffix(' at').lower()}{where})"
 
     def _read_more(self) -> bool:

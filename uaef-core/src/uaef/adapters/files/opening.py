@@ -13,7 +13,7 @@ from uaef.adapters.problem import UnreadableFile
 
 UNDECODED = "it holds bytes that do not fit the file's encoding. Save the file as UTF-8"
 _CHUNK = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _BINARY = re.compile(r"[\x00-\x08]")
 _ASCII_END = re.compile(rb"(?s).*[\x00-\x7f]")
 
@@ -47,10 +47,7 @@ class _Unpacked(io.RawIOBase):
             self.damaged = True
             return 0
         if self.tell() > self._limit:
-            raise UnreadableFile(
-                f"it unpacks to more than the limit of {self._limit // limits.MB} MB. "
-                "If that is right, unpack it first"
-            )
+            raise UnreadableFile(limits.too_large_unpacked(self._limit, "Unpack it first"))
         return count
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 class Record(NamedTuple):
     value: Any
     line: int | None
-    part: int = 0
-    """Which of the file's top-level arrays or sheets it is in."""
+    sheet: int = 0
+    """Which of a workbook's sheets it is in."""
     fault: str | None = None
     """Why it cannot be used. A damaged row still has its value, which names its conversation."""
     lost_more: bool = False

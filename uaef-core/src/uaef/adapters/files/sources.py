@@ -81,7 +81,7 @@ def find_sources(path: str) -> list[Source]:
 
 def _within(path: Path, named: bool) -> Iterator[Source]:
     if not path.is_dir():
-        opener: Opener = partial(path.open, "rb")
+        opener = partial(_open, path)
         yield Source(
             str(path), _printable(path.name), opener if path.is_file() else _Replay(opener), named
         )
@@ -93,8 +93,12 @@ def _within(path: Path, named: bool) -> Iterator[Source]:
         for file in (Path(folder, name) for name in sorted(files) if real not in seen):
             if file.is_file() or not file.exists():  # a broken link is reported, a pipe would hang
                 label = _printable(file.relative_to(path).as_posix())
-                yield Source(str(file), label, partial(file.open, "rb"), named=False)
+                yield Source(str(file), label, partial(_open, file), named=False)
         seen.add(real)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _printable(name: str) -> str:

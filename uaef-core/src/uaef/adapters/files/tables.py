@@ -95,16 +95,15 @@ def workbook_tables(stream: IO[bytes], is_header: HeaderTest) -> Iterator[Table]
             unpacked = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
             if unpacked > limits.UNPACKED_BYTES:
                 raise UnreadableFile(
-                    f"it unpacks to more than the limit of {limits.UNPACKED_BYTES // limits.MB} MB. "
-                    "Save it as CSV"
+                    limits.too_large_unpacked(limits.UNPACKED_BYTES, "Save it as CSV")
                 )
             stream.seek(0)
         workbook = CalamineWorkbook.from_filelike(stream)
-        for part, name in enumerate(workbook.sheet_names):
-            sheet = workbook.get_sheet_by_name(name)
+        for number, name in enumerate(workbook.sheet_names):
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.start is not None:
                 rows = (
-                    Record([_cell_text(cell) for cell in row], line, part)
+                    Record([_cell_text(cell) for cell in row], line, number)
                     for line, row in enumerate(sheet.iter_rows(), 1)
                 )
                 table = _under_header(rows, is_header)
@@ -178,4 +177,4 @@ def _keyed(row: Record, header: list[str]) -> Record:
     elif not is_decoded("".join(cells)):
         cells, fault = [cell.encode(errors="replace").decode() for cell in cells], UNDECODED
     cells += [""] * (len(header) - len(cells))
-    return Record(dict(zip(header, cells, strict=False)), row.line, row.part, fault)
+    return Record(dict(zip(header, cells, strict=False)), row.line, row.sheet, fault)

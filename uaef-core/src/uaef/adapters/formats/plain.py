@@ -4,16 +4,17 @@ from typing import Any
 
 from uaef.adapters.base import Adapter
 from uaef.adapters.blocks import Fields
+from uaef.adapters.columns import renamed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
 from uaef.adapters.formats.text import looks_like_transcript, read_transcript
-from uaef.adapters.messages import is_message
+from uaef.adapters.messages import is_exchange, is_message, take_exchange
 from uaef.adapters.values import unpacked
 from uaef.models import AgentTrace
 
 _OTHER_KEYS = (
-    *("conversation", "turns", "transcript", "dialog", "dialogue", "utterances", "history"),
-    *("chat", "chat_history", "Messages", "Transcript", "Conversation"),
+    *("Messages", "conversation", "turns", "transcript", "dialog", "dialogue", "utterances"),
+    *("chat", "history", "chat_history"),
 )
 
 
@@ -35,15 +36,19 @@ class Plain(Adapter):
             return read_transcript(messages, context)
         if not isinstance(messages, list):
             raise ValueError("`messages` must be a list of messages")
+        if all(is_exchange(turn) and not is_message(turn) for turn in messages):
+            return [message for turn in messages for message in take_exchange(renamed(turn))]
         return messages
 
 
 def messages_key(record: Fields) -> str | None:
     if "messages" in record:
         return "messages"
+    if is_exchange(record):  # a history beside it holds only the earlier turns
+        return None
     for key in _OTHER_KEYS:
         value = unpacked(record.get(key))
-        if isinstance(value, list) and value and is_message(value[0]):
+        if isinstance(value, list) and value and (is_message(value[0]) or is_exchange(value[0])):
             return key
         if isinstance(value, str) and "\n" in value and looks_like_transcript(value, ReadContext()):
             return key

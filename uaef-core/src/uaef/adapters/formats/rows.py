@@ -5,12 +5,12 @@ from typing import Any
 
 from uaef.adapters.base import Adapter, GroupingAdapter
 from uaef.adapters.blocks import Fields
-from uaef.adapters.columns import find_columns
+from uaef.adapters.columns import find_columns, renamed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
-from uaef.adapters.messages import is_message
+from uaef.adapters.messages import SILENT, is_exchange, is_message, take_exchange
 from uaef.adapters.times import moment
-from uaef.adapters.values import as_text
+from uaef.adapters.values import as_text, unpacked
 from uaef.models import AgentTrace
 
 _MESSAGE_FIELDS = ("role", "content", "timestamp", "tool_calls", "tool_call_id", "name")
@@ -24,7 +24,7 @@ class MessageList(GroupingAdapter):
     name = "messages"
 
     def recognises(self, record: Fields) -> bool:
-        return is_message(record) or {"role", "content"} <= _columns(record).keys()
+        return is_message(record)
 
     def keys(self, message: Fields) -> Sequence[str]:
         return ()
@@ -36,8 +36,7 @@ class MessageList(GroupingAdapter):
                 raise ValueError(
                     f"these messages seem to be of several conversations. Add --map id={key}"
                 )
-        named = [message if is_message(message) else _renamed(message) for message in messages]
-        return build_trace({}, named, context)
+        return build_trace({}, messages, context)
 
 
 class Utterances(GroupingAdapter):
@@ -45,8 +44,10 @@ class Utterances(GroupingAdapter):
 
     def recognises(self, record: Fields) -> bool:
         fields = _columns(record).keys()
-        said = {"role", "content"} <= fields or is_message(record)
-        return said and "conversation_id" in fields and "messages" not in fields
+        if "conversation_id" not in fields or "messages" in fields:
+            return False
+        # In OpenAI's items, `call_id` names a tool call rather than a telephone call.
+        return is_message(record) and ("role" in fields or fields["conversation_id"] != "call_id")
 
     def keys(self, row: Fields) -> Sequence[str]:
         key = as_text(row.get(_columns(row).get("conversation_id", ""))).strip()
@@ -54,7 +55,9 @@ class Utterances(GroupingAdapter):
 
     def read(self, rows: list[Fields], context: ReadContext) -> AgentTrace:
         key = next((key for row in rows for key in self.keys(row)), None)
-        rows = _in_order([_renamed(row) for row in rows], context)
+        if key and not all(map(self.keys, rows)):
+            context.note("Rows with no conversation id were read as part of the one above them.")
+        rows = _in_order([renamed(row) for row in rows], context)
         rest = _shared_fields(rows, context) | {"id": key}
         return build_trace(rest, self.messages(rows, context), context)
 
@@ -66,7 +69,7 @@ class Utterances(GroupingAdapter):
                 # Its speaker still shows who takes part.
                 if not context.knows(as_text(row.get("role"))):
                     continue
-                row = {**row, "content": None, "is_blank": True}
+                row = {"role": row["role"], SILENT: True}
             elif _is_blank(row.get("role", True)):
                 raise ValueError("a row of this conversation has text but no speaker")
             messages.append({key: value for key, value in row.items() if value != ""})
@@ -79,34 +82,29 @@ class QuestionTurns(Utterances):
     name = "question-turns"
 
     def recognises(self, record: Fields) -> bool:
-        fields = _columns(record).keys()
-        return {"question", "answer", "conversation_id"} <= fields and "messages" not in fields
+        fields = _columns(record)
+        return "conversation_id" in fields and "messages" not in fields and is_exchange(record)
 
     def messages(self, rows: list[Fields], context: ReadContext) -> list[Fields]:
-        return [message for row in rows for message in _exchange(dict(row))]
+        return [message for row in rows for message in take_exchange(dict(row))]
 
 
 class Questions(Adapter):
     name = "question-answer"
 
     def recognises(self, record: Fields) -> bool:
-        columns = _columns(record)
-        if "messages" in columns or not {"question", "answer"} <= columns.keys():
-            return False
-        return not any(isinstance(record[columns[f]], dict | list) for f in ("question", "answer"))
+        return is_exchange(record) and "messages" not in record
 
     def read(self, row: Fields, context: ReadContext) -> AgentTrace:
-        rest = _renamed(row)
-        return build_trace(rest, _exchange(rest), context)
+        rest = renamed(row)
+        earlier = unpacked(rest.pop("history", None) or rest.pop("chat_history", None)) or []
+        if not isinstance(earlier, list) or not all(map(is_message, earlier)):
+            rest["history"], earlier = earlier, []
+        return build_trace(rest, earlier + take_exchange(rest), context)
 
 
 def _columns(row: Fields) -> dict[str, str]:
     return find_columns(tuple(row))
-
-
-def _renamed(row: Fields) -> Fields:
-    fields = {column: field for field, column in _columns(row).items()}
-    return {fields.get(column, column): value for column, value in row.items()}
 
 
 def _is_blank(value: Any) -> bool:
@@ -115,18 +113,8 @@ def _is_blank(value: Any) -> bool:
 
 def _is_speakers(key: str, messages: list[Fields]) -> bool:
     """Whether an id names the speaker: none of its values is used by two roles."""
-    pairs = {(as_text(m.get(key)), as_text(_renamed(m).get("role"))) for m in messages}
+    pairs = {(as_text(m.get(key)), as_text(renamed(m).get("role"))) for m in messages}
     return len(pairs) == len({id_ for id_, _ in pairs})
-
-
-def _exchange(row: Fields) -> list[Fields]:
-    """Take the question and the answer out of a row. An empty answer is the agent's failure."""
-    question, answer = as_text(row.pop("question")), as_text(row.pop("answer"))
-    if _is_blank(question) and _is_blank(answer):
-        raise ValueError("the question and the answer are both empty")
-    reply = {"role": "assistant", "content": answer, "tool_calls": row.pop("tool_calls", None)}
-    asked = {"role": "user", "content": question, "timestamp": row.get("timestamp") or None}
-    return [asked, reply] if question else [reply]
 
 
 def _in_order(rows: list[Fields], context: ReadContext) -> list[Fields]:

@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from uaef.adapters.base import Adapter
 from uaef.adapters.blocks import Fields
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
+from uaef.adapters.speakers import USUAL_ROLES, usual_name
 from uaef.models import AgentTrace
 
 _TIME = r"\d[\d:/.,TZ+ -]{2,32}(?:[AaPp][Mm])?"
@@ -18,6 +20,12 @@ _LABELLED = re.compile(
     \ ?(?::(?!//|\d\d)|：|(?<=\])\ )(?:\*\*)?(?P<text>.*)""",
     re.VERBOSE,
 )
+_DIVIDER = re.compile(
+    r"^(?:[-=_*]{3,} *|[-=#* ]{0,40}(?P<heading>conversation|call|chat|transcript)"
+    r"(?:(?: id:? *|: *| #| )\w{0,12}-?\d{1,6}|[ _]id: *\S{1,60})[-=#*: ]{0,40})$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_VALUE = re.compile(r"(?=.*\d).{1,60}(?<![.?!])")
 _LONGEST_NAME_WORDS = 3
 _LINES_SEARCHED = 60
 # Labels that open a line within a message, or in a transcript's heading.
@@ -37,8 +45,21 @@ class Text(Adapter):
     def recognises(self, record: Fields) -> bool:
         return "text_transcript" in record
 
-    def read(self, record: Fields, context: ReadContext) -> AgentTrace:
-        return build_trace({}, read_transcript(record["text_transcript"], context), context)
+    def split(self, record: Fields) -> Iterator[str]:
+        """A heading such as "Call 2", or a rule above a speaker, starts the next conversation."""
+        text = re.sub(r"\r\n?", "\n", record["text_transcript"])
+        start = 0
+        for divider in _DIVIDER.finditer(text):
+            following = text[divider.end() : divider.end() + 200].lstrip().partition("\n")[0]
+            divides = divider["heading"] or _is_usual_speaker(following)
+            before = text[start : divider.start()] if divides else ""
+            if any(map(_is_usual_speaker, before.split("\n"))):
+                yield before
+                start = divider.start()
+        yield text[start:]
+
+    def read(self, text: str, context: ReadContext) -> AgentTrace:
+        return build_trace({}, read_transcript(text, context), context)
 
 
 def looks_like_transcript(text: str, context: ReadContext) -> bool:
@@ -54,22 +75,44 @@ def read_transcript(text: str, context: ReadContext) -> list[Fields]:
     labels = [_label(line) for line in lines]
     uses = Counter(label["speaker"] for label in labels if label)
     has_known = any(map(context.knows, uses))
+
+    def speaks(label: re.Match[str]) -> bool:
+        name = label["speaker"]
+        if name.lower() in context.not_speakers:
+            return False
+        if context.knows(name):
+            return True
+        if (
+            has_known
+            and uses[name] == 1
+            and (not messages or _VALUE.fullmatch(label["text"].strip()))
+        ):
+            return False  # a heading's field, or a line such as "Flight: UA 12"
+        return _could_speak(label)
+
     messages: list[Fields] = []
     for line, label in zip(lines, labels, strict=True):
-        speaker = label["speaker"] if label else ""
-        in_heading = has_known and not messages and uses[speaker] == 1
-        if label and (context.knows(speaker) or (not in_heading and _could_speak(label))):
+        if label and speaks(label):
             time = label["before"] or label["after"]
-            messages.append({"role": speaker, "lines": [label["text"]], "timestamp": time})
+            messages.append({"role": label["speaker"], "lines": [label["text"]], "timestamp": time})
         elif messages:
             messages[-1]["lines"].append(line)
-        elif line.strip():
+        elif any(map(str.isalnum, line)):
             context.note("A line above a transcript's first speaker was left out.")
     if not messages:
         raise ValueError('no line starts with a speaker, as in "Customer: Hello"')
+    try:
+        context.roles(message["role"] for message in messages)
+    except ValueError as error:
+        raise ValueError(f"{error}, or text if the line is part of a message") from None
     for message in messages:
         message["content"] = "\n".join(message.pop("lines")).strip()
     return messages
+
+
+def _is_usual_speaker(line: str) -> bool:
+    label = _label(line)
+    return label is not None and usual_name(label["speaker"]) in USUAL_ROLES
 
 
 def _label(line: str) -> re.Match[str] | None:

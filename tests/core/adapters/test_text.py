@@ -1,0 +1,33 @@
+import pytest
+
+from tests.support.reading import problem, said, save, traces
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["{}: {}", "[10:01:02] {}: {}", "{} (10:01): {}", "**{}:** {}", "[{}] {}", "10:01 AM - {}: {}"],
+)
+def test_ways_to_label_a_speaker(form):
+    turns = [("CUSTOMER", "Hi"), ("csr", "At 10:30: yes"), ("Supervisor", "Hello")]
+    (trace,) = traces(save("a.txt", "\r\n".join(form.format(*turn) for turn in turns)))
+    assert said(trace) == [("user", "Hi"), ("assistant", "At 10:30: yes"), ("human_agent", "Hello")]
+
+
+def test_a_message_runs_over_lines_under_a_heading():
+    reply = "Here it is:\nFlight: UA 12\n\nNote: bring a passport.\nhttps://example.com"
+    (trace,) = traces(save("a.txt", f"Queue: Billing\n\nCustomer: Hi\nAgent: {reply}\n"))
+    assert said(trace) == [("user", "Hi"), ("assistant", reply)]
+
+
+def test_an_unknown_label_is_asked_about():
+    save("a.txt", "Customer: Hi\nAgent: Wait\nTechnician: I am here.\n")
+    assert "--role Technician=ROLE" in problem("a.txt").cause
+    assert said(traces("a.txt", roles={"technician": "human_agent"})[0])[2][0] == "human_agent"
+    assert len(traces("a.txt", roles={"Technician": "text"})[0].messages) == 2
+
+
+@pytest.mark.parametrize("divider", ["---", "=== Call 2 ===", "Conversation ID: ab-2"])
+def test_a_file_of_several_conversations(divider):
+    one = "Customer: Hi\nAgent: Hello\n"
+    found = traces(save("a.txt", f"{one}\n{divider}\n{one}"))
+    assert [said(trace) for trace in found] == [[("user", "Hi"), ("assistant", "Hello")]] * 2

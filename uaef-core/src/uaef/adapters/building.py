@@ -1,0 +1,47 @@
+"""Has an adapter build a conversation, then applies what holds for every format."""
+
+from typing import Any
+
+from uaef.adapters import limits
+from uaef.adapters.base import Adapter
+from uaef.adapters.context import ReadContext
+from uaef.models import AgentTrace, EventKind, MessageRole
+
+
+def build(adapter: Adapter, piece: Any, context: ReadContext) -> AgentTrace | None:
+    try:
+        trace = adapter.read(piece, context)
+    except RecursionError:
+        raise ValueError(limits.TOO_DEEP) from None
+    if trace is None:
+        return None
+    if not isinstance(trace, AgentTrace):
+        raise ValueError(f"the {adapter.name} reader returned no AgentTrace")
+    expected = (trace.ground_truth and trace.ground_truth.expected_tool_calls) or []
+    free_form = [trace.metadata, *(tool.parameters for tool in trace.tools)]
+    for call in (*trace.tool_calls, *expected):
+        free_form += (call.arguments, call.result)
+    limits.check_nesting([free_form])
+    if context.people_as_assistant:
+        _people_as_assistant(trace, context)
+    return trace
+
+
+def _people_as_assistant(trace: AgentTrace, context: ReadContext) -> None:
+    """Make the person the one evaluated. With no bot before, reaching them was no escalation."""
+    spoken = [(n, message) for n, message in enumerate(trace.messages) if message.content.strip()]
+    arrival = next((n for n, message in spoken if message.role is MessageRole.HUMAN_AGENT), None)
+    if arrival is None:
+        return
+    if not any(m.role is MessageRole.ASSISTANT for m in trace.messages[:arrival]):
+        trace.events = [
+            event
+            for event in trace.events
+            if event.kind not in (EventKind.TRANSFER, EventKind.HUMAN_JOINED)
+            or event.after_message is None
+            or event.after_message > arrival
+        ]
+    for message in trace.messages:
+        if message.role is MessageRole.HUMAN_AGENT:
+            message.role = MessageRole.ASSISTANT
+    context.speakers[MessageRole.HUMAN_AGENT.value] = MessageRole.ASSISTANT.value
