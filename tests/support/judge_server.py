@@ -13,6 +13,7 @@ environment as one line of JSON, and ends when its standard input closes.
 
 import json
 import re
+import ssl
 import sys
 import threading
 import zlib
@@ -147,7 +148,7 @@ def vector_of(text):
 
 
 class JudgeServer:
-    def __init__(self, *script, default=valid_verdict, delay=0.0):
+    def __init__(self, *script, default=valid_verdict, delay=0.0, certificate=None):
         self.script, self.default, self.delay = deque(script), default, delay
         self.requests, self.violations = [], []
         self.in_flight = self.peak = 0
@@ -155,7 +156,11 @@ class JudgeServer:
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._http = _Http(("127.0.0.1", 0), _Handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate)
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._http.server_port}"
         self.environment = {
             "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": self.url,
             "AWS_REGION": "us-east-1",
@@ -266,7 +271,7 @@ class _Http(ThreadingHTTPServer):
     request_queue_size = 512
 
     def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # a client may leave at any time
+        if not isinstance(sys.exception(), OSError):  # a client may leave at any time
             self.owner.violations.append(repr(sys.exception()))
 
 

@@ -11,14 +11,14 @@ from uaef.judges.bedrock_runtime import BedrockRuntime
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
     EmbeddingReply,
-    FatalJudgeError,
     JudgeReply,
     JudgeRequest,
     PromptTooLongError,
+    SetupError,
     Stop,
     UnsupportedError,
 )
-from uaef.judges.wire import RefusedError, reading_reply, token_count
+from uaef.judges.wire import ABOUT_TOKEN_CAP, RefusedError, reading_reply, token_count
 
 DEFAULT_MODEL = "anthropic.claude-sonnet-4-6"
 DEFAULT_EMBEDDER = "amazon.titan-embed-text-v2:0"
@@ -73,7 +73,7 @@ class BedrockJudge:
 
     async def complete(self, request: JudgeRequest) -> JudgeReply:
         if not self._named and self.model == DEFAULT_MODEL and self._runtime.region:
-            raise FatalJudgeError(
+            raise SetupError(
                 f"There is no default model for {self._runtime.region}: "
                 "name one, as in --judge bedrock:MODEL_ID."
             )
@@ -84,6 +84,8 @@ class BedrockJudge:
                 lambda client: client.converse(**arguments), request.deadline
             )
         except RefusedError as error:
+            if ABOUT_TOKEN_CAP.search(str(error)):
+                raise
             if cache_point and ("cach" in str(error).lower() or method is _Method.PROMPT):
                 self.cache_points = False
             elif method is not _Method.PROMPT:

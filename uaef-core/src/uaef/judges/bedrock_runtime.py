@@ -4,11 +4,17 @@ import os
 import re
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from uaef.judges import wire
-from uaef.judges.protocol import FatalJudgeError, JudgeError, PromptTooLongError, RetryableError
+from uaef.judges.protocol import (
+    FatalJudgeError,
+    JudgeError,
+    PromptTooLongError,
+    RetryableError,
+    SetupError,
+)
 from uaef.judges.threads import DaemonThreads
 
 T = TypeVar("T")
@@ -64,11 +70,11 @@ class BedrockRuntime:
         except exceptions.ClientError as error:
             raise _failure(error) from None
         except exceptions.NoRegionError:
-            raise FatalJudgeError(
+            raise SetupError(
                 "No AWS region is set: set AWS_REGION (to us-east-1, say) or run `aws configure`."
             ) from None
         except exceptions.NoCredentialsError:
-            raise FatalJudgeError(
+            raise SetupError(
                 "No AWS credentials were found: run `aws configure`, "
                 "or set AWS_PROFILE or AWS_BEARER_TOKEN_BEDROCK."
             ) from None
@@ -82,13 +88,16 @@ class BedrockRuntime:
             broke = f"the connection to Bedrock broke ({type(error).__name__})"
             raise RetryableError(broke, maybe_billed=True) from None
         except exceptions.BotoCoreError as error:
-            raise FatalJudgeError(f"Check your AWS settings: {_first_line(str(error))}.") from None
+            raise SetupError(f"Check your AWS settings: {_first_line(str(error))}.") from None
 
     @cached_property
     def _session(self) -> Any:
         import boto3
+        import botocore.session
 
-        return boto3.Session(region_name=self._given_region)
+        session = botocore.session.Session()
+        session.register_component("data_loader", _shared_loader())
+        return boto3.Session(botocore_session=session, region_name=self._given_region)
 
     def _client(self, deadline: float) -> Any:
         with self._lock:
@@ -96,7 +105,7 @@ class BedrockRuntime:
                 try:
                     client = self._new_client(read_timeout=deadline + wire.SOCKET_GRACE)
                 except ValueError:
-                    raise FatalJudgeError(
+                    raise SetupError(
                         "Check your AWS settings: the region or the endpoint is malformed."
                     ) from None
                 self._clients[deadline] = client
@@ -116,6 +125,14 @@ class BedrockRuntime:
             **options,
         )
         return self._session.client("bedrock-runtime", config=config)
+
+
+@cache
+def _shared_loader() -> Any:
+    """Reading botocore's service models is most of what a new client costs."""
+    from botocore.loaders import create_loader
+
+    return create_loader(os.environ.get("AWS_DATA_PATH"))
 
 
 def _failure(error: Any) -> JudgeError:
@@ -138,7 +155,7 @@ def _failure(error: Any) -> JudgeError:
             "Bedrock serves this model through an inference profile only: "
             "put us., eu. or apac. before its id."
         )
-    if status == 413 or wire.TOO_LONG.search(message):
+    if status == 413 or wire.says_too_long(message):
         return PromptTooLongError(said)
     if "is deprecated for this model" in message:
         return FatalJudgeError(f"Leave out the temperature: {said}.")

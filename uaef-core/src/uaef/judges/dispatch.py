@@ -23,6 +23,7 @@ from uaef.judges.protocol import (
     JudgeReply,
     NotSent,
     RetryableError,
+    SetupError,
     UnsupportedError,
 )
 from uaef.privacy import Masker
@@ -132,6 +133,8 @@ class Dispatcher:
             self.raise_if_stopped()
             try:
                 reply = await self._timed_call(errand)
+            except SetupError:
+                raise
             except BaseException as error:
                 self._ledger.record(errand.service, Tokens(0))
                 if not isinstance(error, JudgeError) or error.maybe_billed:

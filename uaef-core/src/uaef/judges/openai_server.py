@@ -11,7 +11,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from uaef import __version__
 from uaef.errors import UsageError
 from uaef.judges import wire
-from uaef.judges.protocol import FatalJudgeError, JudgeError, PromptTooLongError, RetryableError
+from uaef.judges.protocol import (
+    FatalJudgeError,
+    JudgeError,
+    PromptTooLongError,
+    RetryableError,
+    SetupError,
+)
 from uaef.judges.threads import DaemonThreads
 
 if TYPE_CHECKING:
@@ -71,7 +77,7 @@ class OpenAIServer:
             raise RetryableError(f"could not connect to {self._host}{by_proxy}") from None
         except exceptions.HTTPError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                raise FatalJudgeError(
+                raise SetupError(
                     f"The certificate of {self._host} is not trusted: "
                     "set SSL_CERT_FILE to its authority's certificate."
                 ) from None
@@ -101,8 +107,7 @@ class OpenAIServer:
             )
         if status in (403, 404, 405, 407) or (status < 500 and _UNKNOWN_MODEL.search(text)):
             return FatalJudgeError(f"Check the model's name, the key and OPENAI_BASE_URL: {said}.")
-        too_long = wire.TOO_LONG.search(text) and "max_tokens is too large" not in text
-        if status == 413 or (status in (400, 422, 429) and too_long):
+        if status == 413 or (status in (400, 422, 429) and wire.says_too_long(text)):
             return PromptTooLongError(said)
         if status in (408, 409, 429) or status >= 500:
             pause = wire.retry_after(response.headers)
@@ -126,13 +131,11 @@ class OpenAIServer:
         if self._url.username:
             return headers | make_headers(basic_auth=_login(self._base_url))
         if not (self._key.isascii() and self._key.isprintable()):
-            raise FatalJudgeError(
-                "OPENAI_API_KEY holds a character that no key has: copy it again."
-            )
+            raise SetupError("OPENAI_API_KEY holds a character that no key has: copy it again.")
         if self._key:
             return headers | {"authorization": f"Bearer {self._key}"}
         if self.address == _OPENAI:
-            raise FatalJudgeError(
+            raise SetupError(
                 "No OpenAI credentials were found: set OPENAI_API_KEY, "
                 "or OPENAI_BASE_URL for another server."
             )
@@ -154,7 +157,7 @@ class OpenAIServer:
             return urllib3.PoolManager(**options)
         proxy = proxy if "://" in proxy else f"http://{proxy}"
         if not proxy.startswith(("http://", "https://")):
-            raise FatalJudgeError("Only an http:// or https:// proxy can be used: set HTTPS_PROXY.")
+            raise SetupError("Only an http:// or https:// proxy can be used: set HTTPS_PROXY.")
         login = urllib3.make_headers(proxy_basic_auth=_login(proxy))
         return urllib3.ProxyManager(proxy, proxy_headers=login, **options)
 

@@ -43,7 +43,9 @@ def sole_object(text: str, names: Collection[str], tidy: Callable[[Data], Data] 
     """The object that has some of these keys. If there are several, they must agree."""
     found: list[Data] = []
     cause = "the reply holds no JSON object"
-    for source in _object_sources(_after_thoughts(text)):
+    answer = _after_thoughts(text)
+    for span in _object_spans(answer):
+        source = answer[span]
         try:
             data = _DECODER.decode(source)
         except (ValueError, RecursionError) as error:
@@ -76,17 +78,28 @@ def validate(data: Data, model: type[ModelT]) -> ModelT:
 
 
 def _after_thoughts(text: str) -> str:
-    opened = _THOUGHT_START.match(text)
-    if not opened and text.lstrip().startswith(("{", "```")):
-        return text  # a closing tag in there is a quotation
-    if closed := _THOUGHT_END.search(text):  # some servers leave the opening tag out
-        return _after_thoughts(text[closed.end() :]) if opened else text[closed.end() :]
-    if opened:
+    if "</" in text:
+        # Some servers leave the opening tag out. A closing tag within an object is a quotation.
+        quoting = [span for span in _object_spans(text) if _is_quoting(text, span)]
+        for tag in reversed(list(_THOUGHT_END.finditer(text))):
+            if not any(span.start < tag.start() < span.stop for span in quoting):
+                text = text[tag.end() :]
+                break
+    if _THOUGHT_START.match(text):
         raise UnusableReplyError("the reply ends before its answer", text)
     return text
 
 
-def _object_sources(text: str) -> Iterator[str]:
+def _is_quoting(text: str, span: slice) -> bool:
+    """A broken object counts too, unless it is a draft within an open thought."""
+    try:
+        _DECODER.decode(text[span])
+    except (ValueError, RecursionError):
+        return not _THOUGHT_START.match(text)
+    return True
+
+
+def _object_spans(text: str) -> Iterator[slice]:
     """Outermost objects only: one inside a broken object must never pass for the answer."""
     end = 0
     while start := _OBJECT_START.search(text, end):
@@ -96,7 +109,7 @@ def _object_sources(text: str) -> Iterator[str]:
             if not depth:
                 end = token.end()
                 break
-        yield text[start.start() : end]
+        yield slice(start.start(), end)
 
 
 def _decision(value: Any) -> Any:

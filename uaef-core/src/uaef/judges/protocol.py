@@ -124,6 +124,10 @@ class FatalJudgeError(JudgeError):
     """No retry can mend it, so the run stops. The message is one sentence for the user."""
 
 
+class SetupError(FatalJudgeError):
+    """The request could not even be sent, as for want of credentials."""
+
+
 class NotSent(JudgeError):
     """A dry run counted this request in place of sending it."""
 

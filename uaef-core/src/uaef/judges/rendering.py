@@ -33,7 +33,7 @@ def render_conversation(trace: AgentTrace, room: int | None = None) -> str:
 def render_material(material: Mapping[str, str], room: int | None = None) -> str:
     cap = None if room is None else _largest_cap([len(text) for text in material.values()], room)
     return "".join(
-        f"<material title={_defuse(_json(title))}>\n"
+        f"<material title={_defuse(_indent(_json(title)))}>\n"
         f"  | {_defuse(_indent(_cut(text, cap)))}\n</material>\n\n"
         for title, text in material.items()
     )

@@ -32,7 +32,8 @@ def resolve_judge(
             offered = (plugins or default_manager()).merge("uaef_judges")
             factories = {name.lower(): factory for name, factory in offered.items()}
         judge = _build("judge", spec, factories)
-    if isinstance(judge, type) or not isinstance(judge, LocalJudge | Judge):
+    # BedrockJudge is named, since the protocol's check would read its model and so load boto3.
+    if isinstance(judge, type) or not isinstance(judge, LocalJudge | BedrockJudge | Judge):
         raise UsageError(
             "A judge is a name such as 'bedrock', or an object with `model` and "
             f"`async complete(request)`; got {type(judge).__name__}."

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from uaef.errors import UsageError
 from uaef.judges.asking import Answers, Inquiry
 from uaef.judges.forms import form_for
 from uaef.judges.protocol import Judge, UnusableReplyError
 from uaef.judges.question import Answer, Question
+from uaef.judges.wire import RefusedError
 
 if TYPE_CHECKING:
     from uaef.judges.consultation import ConversationJudging
@@ -43,10 +45,10 @@ class Round:
         # Sorted, so that the order in which metrics were named does not change the cache key.
         asked = sorted(self.asked, key=lambda one: one.question.rubric)
         with _failing(asked):
-            inquiry = self._inquiry(asked)
             try:
+                inquiry = self._inquiry(asked)
                 _deliver(asked, inquiry, inquiry.recall() or await inquiry.ask())
-            except UnusableReplyError:
+            except (UnusableReplyError, RefusedError, UsageError):  # one part may be to blame
                 return
 
     async def _separately(self, asked: Sequence[Asked]) -> None:

@@ -10,15 +10,22 @@ from uaef.judges.protocol import JudgeError, RetryableError
 POOL_SIZE = 1024  # connections are opened on demand; the run's limiter sets how many
 CONNECT_SECONDS = 10
 SOCKET_GRACE = 0.05  # the run's deadline comes first, then the socket is closed
-TOO_LONG = re.compile(
+_TOO_LONG = re.compile(
     r"too long|too large|context.(?:length|size|window|limit)|too many input tokens|maxLength",
     re.IGNORECASE,
 )
+ABOUT_TOKEN_CAP = re.compile(r"max_tokens is too large|max.?tokens: |maximum tokens", re.IGNORECASE)
 _SHORTEST_SECRET = 6
 
 
 class RefusedError(JudgeError):
     """The service would not take the request as it was."""
+
+
+def says_too_long(message: str) -> bool:
+    """Whether it is the prompt that is too long, and not the schema or the token cap."""
+    other = "grammar" in message or "schema" in message or ABOUT_TOKEN_CAP.search(message)
+    return not other and bool(_TOO_LONG.search(message))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
