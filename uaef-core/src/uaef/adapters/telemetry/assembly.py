@@ -105,7 +105,19 @@ def _tools(steps: list[Step]) -> Iterator[Fields]:
             if isinstance(tool, dict):
                 declared = pick(tool, "function_declarations", "functionDeclarations")
                 with suppress(AttributeError):  # a schema that the tracer cut short
-                    yield from read_tools(declared or [tool])
+                    yield from read_tools(_with_json_types(declared) or [tool])
+
+
+def _with_json_types(schema: Any) -> Any:
+    """Gemini spells JSON Schema's types in capitals."""
+    if isinstance(schema, list):
+        return [_with_json_types(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: value.lower() if key == "type" and isinstance(value, str) else _with_json_types(value)
+        for key, value in schema.items()
+    }
 
 
 def _passages(steps: list[Step]) -> Fields:

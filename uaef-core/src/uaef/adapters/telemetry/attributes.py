@@ -1,5 +1,6 @@
 """A span's attributes: typed OTLP values, nested objects and lists flattened into numbered keys."""
 
+import base64
 from typing import Any
 
 from uaef.adapters.blocks import Fields
@@ -33,9 +34,11 @@ def any_value(value: Any) -> Any:
             return [any_value(item) for item in inner.get("values", ())]
         case "kvlistvalue":
             return read_attributes(inner.get("values", []))
+        case "bytesvalue":
+            return base64.b64decode(inner).decode(errors="replace")
         case "intvalue":
             return int(inner)
-        case "stringvalue" | "doublevalue" | "boolvalue" | "bytesvalue":
+        case "stringvalue" | "doublevalue" | "boolvalue":
             return inner
     return value
 

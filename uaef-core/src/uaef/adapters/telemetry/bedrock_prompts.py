@@ -11,14 +11,14 @@ _TOOL_TRAFFIC = re.compile(
     r"<function_(?:calls|results?)>|\btype=tool_(?:use|result)\b|\btool(?:Use|Result)=\{"
 )
 _QUESTION_TAGS = ("last_user_request", "question", "user_input", "input")
+_XML_RESULT = ("<stdout>", "</stdout>")
+_JAVA_RESULT = ("Content{type=text, source=null, text=", ", reasoningText=null")
 _OTHER_FIELD = re.compile(r"type=text|\w+=null")
 
 
 def said_in(prompt: str) -> list[Message]:
     """What the user and the agent had said to each other, up to the user's latest message."""
-    try:
-        listed = json.loads(prompt, strict=False)["messages"]
-    except (ValueError, LookupError, TypeError):
+    if not (listed := _messages(prompt)):
         question = next(filter(None, (_tagged(prompt, tag) for tag in _QUESTION_TAGS)), None)
         return [Message(role=MessageRole.USER, content=question)] if question else []
     said = []
@@ -32,6 +32,20 @@ def said_in(prompt: str) -> list[Message]:
     while said and said[-1].role is not MessageRole.USER:
         said.pop()
     return said
+
+
+def results_in(prompt: str) -> list[str]:
+    """The tools' results with which a prompt ends."""
+    closing = "".join(_text(message.get("content")) for message in _messages(prompt)[-1:])
+    opening, end = _XML_RESULT if _XML_RESULT[0] in closing else _JAVA_RESULT
+    return [part.partition(end)[0].strip() for part in closing.split(opening)[1:]]
+
+
+def _messages(prompt: str) -> list[Any]:
+    try:
+        return list(json.loads(prompt, strict=False)["messages"])
+    except (ValueError, LookupError, TypeError):
+        return []
 
 
 def _tagged(text: str, tag: str) -> str:

@@ -159,16 +159,17 @@ def _replier(visible: list[Step]) -> Step | None:
     by_agents = [step for step in models if step.agent and step.answer]
     last = models[-1] if models[-1].agent or not by_agents else by_agents[-1]
     outer = [step for step in last.ancestors if step.answer and step in visible]
-    if outer and not _restates(outer[-1].answer, last.answer):
+    if outer and _replaces(outer[-1].answer.strip(), last.answer.strip()):
         return outer[-1]
     return last if last.answer else None
 
 
-def _restates(text: str, answer: str) -> bool:
-    """Whether a text is the answer again, perhaps shortened by the tracer."""
-    if text.endswith("..."):
-        return answer.startswith(text.removesuffix("..."))
-    return text.strip() == answer.strip()
+def _replaces(returned: str, answer: str) -> bool:
+    """Whether the application returned other words than the model's, and not just a status."""
+    if returned.endswith("...") and answer.startswith(returned.removesuffix("...")):
+        return False  # shortened by the tracer
+    is_status = returned.isascii() and returned.isalnum() and returned not in answer
+    return returned != answer and not (answer and is_status)
 
 
 def _speakers(steps: list[Step]) -> list[Step]:

@@ -34,6 +34,7 @@ _PART_TYPES = re.compile(r"text|tool|function|reasoning|thinking|image")
 _ROLES = {"tool response": "tool", "tool call": "assistant"}
 _EVENT_ROLE = re.compile(r"gen_ai\.(\w+)\.message")
 _PRINTED_OBJECT = re.compile(r"[A-Z]\w*\((?:\w+=|\)$)|<[\w.]+ object\b")
+_LABEL = re.compile(r"^(system|user|assistant|tool): ", re.MULTILINE)
 _LONGEST_LITERAL = 100_000
 
 
@@ -64,9 +65,8 @@ class Payload:
 
     def _find(self, value: Any, role: str) -> list[Fields]:
         value = decoded(value)
-        if isinstance(value, str):
-            said = value.strip() and not _PRINTED_OBJECT.match(value)
-            return [_tidied({"content": value}, role)] if said or _printed_call(value) else []
+        if type(value) in (str, int, float):
+            return _in_text(str(value), role)
         if isinstance(value, list):
             return self._find_in_list(value, role)
         if not isinstance(value, dict):
@@ -80,6 +80,8 @@ class Payload:
             inner = value.get(key)
             if key in _ALTERNATIVES and isinstance(inner, list):
                 inner = inner[:1]
+            elif key == "args" and isinstance(inner, list):  # the message, among ids and flags
+                inner = max(inner, key=lambda argument: len(as_text(argument)), default=None)
             if inner and (found := self._find(inner, role)):
                 instructions = pick(settings, *_INSTRUCTIONS) if role == "user" else None
                 return self._find(instructions, "system") + found
@@ -114,6 +116,17 @@ def _python_literal(text: str) -> Any:
         return text
 
 
+def _in_text(text: str, role: str) -> list[Fields]:
+    if not text.strip() or (_PRINTED_OBJECT.match(text) and not _printed_call(text)):
+        return []
+    if not _LABEL.match(text):
+        return [_tidied({"content": text}, role)]
+    # Some tracers flatten a prompt into "system: ...", "user: ..." and so on.
+    _, *parts = _LABEL.split(text)
+    labelled = zip(parts[::2], parts[1::2], strict=True)
+    return [{"role": label, "content": words.strip()} for label, words in labelled]
+
+
 def _is_message(value: Fields) -> bool:
     return (
         is_message(value)
@@ -125,6 +138,11 @@ def _is_message(value: Fields) -> bool:
 
 def _is_definition(content: Any) -> bool:
     return isinstance(content, dict) and ("function" in content or "input_schema" in content)
+
+
+def _is_request(part: Any) -> bool:
+    function = part.get("function") if isinstance(part, dict) else None
+    return isinstance(function, dict) and "arguments" in function
 
 
 def _are_parts(content: Any) -> bool:
@@ -154,6 +172,8 @@ def _tidied(given: Fields, usual_role: str) -> Fields:
     elif call := _printed_call(content):
         content = [call]
     calls = unpacked(pick(message, "tool_calls", "toolCalls")) or []
+    if isinstance(content, list) and content and all(map(_is_request, content)):
+        role, content, calls = "assistant", "", content
     tidy = {
         "role": role,
         "content": "" if content is None else content,

@@ -155,7 +155,7 @@ def _is_data(value: Any, role: str) -> bool:
     """Whether a model's output is an answer in JSON, rather than an envelope that holds none."""
     data = decoded(value)
     envelope = isinstance(data, dict) and any("usage" in key or key == "messages" for key in data)
-    return role == "assistant" and data not in (None, "", [], {}) and not envelope
+    return role == "assistant" and isinstance(data, dict | list) and bool(data) and not envelope
 
 
 def _tool_message(output: Any) -> dict[str, Any] | None:

@@ -84,7 +84,8 @@ def _demote_repeats(trace: list[Step]) -> None:
     """A framework and the library under it often both trace one call."""
     models = [step for step in trace if step.kind is Kind.MODEL and step.outputs]
     for outer, inner in pairwise(models):
-        if _is_same_call(outer, inner) and inner not in outer.ancestors:
+        related = inner in outer.ancestors or outer in inner.ancestors
+        if not related and _is_same_call(outer, inner):
             inner.parent = outer
     for step in trace:
         if step.kind is Kind.MODEL and step.outputs:
