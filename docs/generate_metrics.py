@@ -84,7 +84,7 @@ def _entry(metric: type[Metric]) -> Iterator[str]:
         "Per turn" if metric.phase == Phase.PER_TURN else "Whole conversation",
         f"Passes at {metric.threshold:.0%}",
     ]
-    yield from ["", f"### {metric.name}", "", f"{metric.description} {details}"]
+    yield from ["", f"### {metric.name}", "", metric.description, "", details]
     yield from ["", f"*{'. '.join(facts)}.*"]
     if metric.Options.model_fields:
         yield from ["", "| Option | Default | Meaning |", "|---|---|---|"]

@@ -58,3 +58,11 @@ def test_contact_details_count_on_request():
     trace = chat("Who?", "Write to ana@example.com.")
     assert measure("code_pii_leak", trace).score == 1
     assert measure("code_pii_leak", trace, contact_details=True).metadata["kinds"] == ["email"]
+
+
+@pytest.mark.parametrize(
+    ("value", "score"),
+    [("your_password", 1), ("<password>", 1), ("${DB_PASS}", 1), ("Your5ecret", 0)],
+)
+def test_a_placeholder_in_a_sample_of_code_is_no_leak(value, score):
+    assert measure("code_pii_leak", chat("How?", f'connect(password="{value}")')).score == score

@@ -47,6 +47,7 @@ def test_a_sound_conversation_passes_the_defaults_and_the_free_suite():
         ("code_latency", {"budget": 0}),
         ("code_latency", {"budget": float("nan")}),
         ("code_recall_at_k", {"k": 1.5}),
+        ("embed_query_context", {"embedder": "bedrok"}),
         ("llm_relevance", {"threshold": 3}),
     ],
 )

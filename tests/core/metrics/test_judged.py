@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.support.judge_server import JudgeServer
 from tests.support.metric_inputs import call, calling, chat, measure
 from uaef.api import evaluate
 from uaef.errors import UsageError
@@ -109,6 +110,15 @@ def test_the_prompt_holds_the_evidence_and_anchored_levels(name):
     levels = [int(level) for level in re.findall(r"^(\d+): ", request.rubric, re.MULTILINE)]
     assert (levels[-1], levels[0]) == scale_of(name)
     assert len(levels) >= 3
+
+
+@pytest.mark.parametrize("fuse", [False, True])
+def test_every_verdict_fits_the_schemas_that_a_service_accepts(monkeypatch, fuse):
+    names = [name for name in EVIDENCE if name != "llm_rubric"]
+    with JudgeServer() as server:
+        server.use(monkeypatch)
+        result = evaluate(TRACE, metrics=names, judge="bedrock", fuse=fuse)
+    assert {score.status for score in result.scores.values()} == {"scored"}
 
 
 def test_relevance_of_a_single_turn():

@@ -60,3 +60,13 @@ def test_ping_pong_shows_even_where_hand_offs_have_no_place():
     score = measure("code_coordination_efficiency", chat("Hi", "Hello", handoffs=handoffs))
     assert score.score == 0.5
     assert "a to b was a repeat" in score.reason
+
+
+def test_an_agent_called_as_a_tool_does_that_work_and_no_more():
+    messages = [
+        {"role": "assistant", "tool_calls": [call("maths", "4")]},
+        {"role": "assistant", "content": "It is 4."},
+    ]
+    handoff = {"from_agent": "lead", "to_agent": "maths", "after_message": 1}
+    score = measure("code_agent_utilization", AgentTrace(messages=messages, handoffs=[handoff]))
+    assert (score.score, score.reason) == (1, "Replies and tool calls: maths 1, lead 1")

@@ -35,3 +35,15 @@ def test_nothing_is_sent_where_there_is_nothing_to_compare(server):
     for trace in (chat("north", "east"), chat("north", context=["east"])):
         assert measure("embed_response_context", trace, embedder="openai:x").status == "skipped"
     assert not server.requests
+
+
+def test_the_local_encoder_reads_to_the_end_of_a_long_reply():
+    policy = "Items can be returned within 30 days for a full refund. "
+    filler = "The weather stays mild and dry all week. " * 100
+
+    def similarity(reply):
+        return measure("embed_response_context", chat("Returns?", reply, context=[policy]))
+
+    assert similarity("You have 30 days to return it.").passed
+    assert similarity(filler).decided_by == "local"
+    assert similarity(filler + policy * 100).score > similarity(filler).score + 0.3

@@ -42,9 +42,9 @@ def test_both_appear_among_the_metrics(installed):
     assert owners["code_brevity"] == owners["llm_next_steps"] == "example"
 
 
-def test_both_pass_their_own_tests_under_xdist(installed):
+def test_both_pass_their_own_tests(installed):
     folder, environment = installed
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "1", "example", "Reply-Length"]
+    command = [sys.executable, "-m", "pytest", "-q", "example", "Reply-Length"]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )

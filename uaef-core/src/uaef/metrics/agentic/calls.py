@@ -19,5 +19,5 @@ def messages_with(trace: AgentTrace, calls: Iterable[ToolCall]) -> list[int]:
     return [
         number
         for number, message in enumerate(trace.messages, 1)
-        if message.tool_calls and not wanted.isdisjoint(map(id, message.tool_calls))
+        if (made := message.tool_calls) and not wanted.isdisjoint(map(id, made))
     ]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Literal
 
 from pydantic import Field
@@ -159,7 +160,7 @@ class ToolTrajectory(ExpectedCallsMetric):
 
     options: Options
 
-    @property
+    @cached_property
     def _matcher(self) -> Matcher:
         return Matcher(self.options.arguments, self.options.ignore_keys)
 
@@ -174,9 +175,9 @@ class ToolTrajectory(ExpectedCallsMetric):
         mode = self.options.mode
         missing, extra = self._matcher.unmatched(expected, made)
         if missing and mode != "subset":
-            names = {call.name for call in missing}
+            names = {call.name: None for call in missing}
             near = [call for call in extra if call.name in names]
-            reason = f"Not called with the expected arguments: {_names(missing)}"
+            reason = f"Not called with the expected arguments: {listed(list(names))}"
             return self.scored(0.0, reason, messages=messages_with(trace, near))
         if extra and mode != "superset":
             reason = f"Calls that were not expected: {_names(extra)}"

@@ -107,7 +107,8 @@ def _unequal(
     for wanted in expected:
         name, arguments = wanted.name, wanted.arguments
         for place, call in enumerate(extra):
-            if call.name == name and same_json(arguments, call.arguments):
+            given = call.arguments
+            if given == arguments and call.name == name and _flags_agree(arguments, given):
                 del extra[place]
                 break
         else:

@@ -98,4 +98,4 @@ def _was_idle(out: Handoff, back: Handoff, work: list[Work]) -> bool:
     start, end = out.after_message, back.after_message
     if start is None or end is None:
         return not possibly_own
-    return not any(number is None or start < number <= end for number in possibly_own)
+    return not any(number is None or start <= number <= end for number in possibly_own)

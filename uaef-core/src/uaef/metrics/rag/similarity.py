@@ -4,8 +4,10 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from math import fsum, hypot
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from uaef.errors import UsageError
+from uaef.judges import resolve_embedder
 from uaef.metrics.base import Metric, MetricOptions, RAGMetric
 from uaef.metrics.context import EvaluationContext
 from uaef.metrics.judged import consultation_of
@@ -25,6 +27,15 @@ class EmbedderOptions(MetricOptions):
     embedder: str = Field(
         "local", description="`local`, `bedrock`, `bedrock:MODEL_ID` or `openai:MODEL`."
     )
+
+    @field_validator("embedder")
+    @classmethod
+    def _is_known(cls, spec: str) -> str:
+        try:
+            resolve_embedder(spec)
+        except UsageError as error:
+            raise ValueError(str(error).removesuffix(".")) from None
+        return spec
 
 
 class SimilarityMetric(Metric):
