@@ -1,0 +1,47 @@
+"""`uaef report`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from uaef.cli.console import say, warn
+from uaef.cli.show import by_option
+from uaef.report.html import write_report
+
+
+@click.command()
+@click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="FILE.html",
+    help="Where to write the page. Only an earlier report is replaced.  [default: RUN as .html]",
+)
+@click.option(
+    "--baseline",
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="Also show what changed since this run.",
+)
+@click.option(
+    "--gate",
+    "gates",
+    multiple=True,
+    metavar="'NAME>=0.7'",
+    help="Show this gate in place of those given to `uaef run`. Repeatable.",
+)
+@by_option
+def report(
+    path: Path, out: Path | None, baseline: Path | None, gates: Sequence[str], by: str | None
+) -> None:
+    """Write a run as one self-contained HTML page.
+
+    The page holds the masked transcripts. If the run has no random sample to review, one is drawn
+    and recorded in it.
+    """
+    out = out or path.parent / f"{path.stem}.html"
+    written = write_report(path, out, baseline=baseline, gates=gates, by=by)
+    for note in written.notes:
+        warn(note)
+    say(f"Wrote {out} ({max(out.stat().st_size / 1e6, 0.1):.1f} MB). Open it in a browser.")

@@ -1,0 +1,89 @@
+"""What changed since a baseline, and the two sides of each flip."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import NamedTuple
+
+from uaef.report.comparison import comparison_sections
+from uaef.report.html.rendering import cut
+from uaef.report.html.selection import Selection
+from uaef.report.html.transcript import Data
+from uaef.runs import Run
+from uaef.stats import Comparison, Flip, compare, percent
+from uaef.stats.pairing import Key, Pairing, pair
+
+_LONGEST_ID = 200
+
+
+class Changes(NamedTuple):
+    comparison: Comparison
+    conclusion: str
+    notes: list[str]
+    reach: float
+    """How far from no change the drawn scale goes."""
+
+    @property
+    def flips(self) -> int:
+        return sum(len(metric.flipped) for metric in self.comparison.metrics.values())
+
+
+def changes(baseline: Run, run: Run) -> Changes:
+    comparison = compare(baseline, run)
+    comparison.baseline = baseline.path.name
+    blocks = (block for section in comparison_sections(comparison) for block in section.blocks)
+    conclusion, *notes = (block for block in blocks if isinstance(block, str))
+    ends = [abs(end) for m in comparison.figures.values() for end in (m.low, m.high) if end]
+    return Changes(comparison, conclusion, notes, max([0.05, *ends]) * 1.1)
+
+
+def flips(baseline: Run, run: Run, comparison: Comparison, selection: Selection) -> list[Data]:
+    """Each metric's worst first. Of a case with repeats, the two trials that differ most."""
+    pairing = pair(baseline, run)
+    if pairing is None:
+        return []
+
+    def hold(flip: Data) -> Data:
+        selection.hold_earlier(baseline, flip["earlier"])
+        selection.hold(flip["position"])
+        return flip
+
+    by_metric = [
+        _sides(baseline, run, pairing, name, metric.flipped)
+        for name, metric in comparison.metrics.items()
+        if metric.flipped
+    ]
+    in_turn = (flip for row in zip_longest(*by_metric) for flip in row if flip)
+    return selection.within(0.25, in_turn, hold)
+
+
+def _sides(
+    baseline: Run, run: Run, pairing: Pairing, metric: str, flipped: list[Flip]
+) -> Iterator[Data]:
+    olds = _trials(baseline, metric, pairing.baseline)
+    news = _trials(run, metric, pairing.candidate)
+    keys = defaultdict(list)
+    for key in news:
+        if key in olds:
+            keys[key.name].append(key)
+    for flip in flipped:
+        worse = flip.candidate < flip.baseline
+        before, after = (max, min) if worse else (min, max)
+        key = after(keys[flip.id], key=lambda k: after(news[k])[0] - before(olds[k])[0])
+        yield {
+            "metric": metric,
+            "id": cut(flip.id, _LONGEST_ID),
+            "worse": worse,
+            "change": f"{percent(flip.baseline, 0)} → {percent(flip.candidate, 0)}",
+            "repeated": len(olds[key]) > 1 or len(news[key]) > 1,
+            "earlier": before(olds[key])[1],
+            "position": after(news[key])[1],
+        }
+
+
+def _trials(run: Run, metric: str, keys: Mapping[int, Key]) -> dict[Key, list[tuple[float, int]]]:
+    trials = defaultdict(list)
+    for each in run.observations(metric):
+        if each.score is not None and each.position in keys:
+            trials[keys[each.position]].append((each.score, each.position))
+    return trials

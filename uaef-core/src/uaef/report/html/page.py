@@ -1,0 +1,93 @@
+"""Gathers all that the page shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from uaef.report.html.breakdowns import breakdowns
+from uaef.report.html.changes import changes, flips
+from uaef.report.html.distributions import distribution
+from uaef.report.html.filters import Filters
+from uaef.report.html.headline import headline
+from uaef.report.html.plugin_blocks import MOST_ROWS, label_tones, link_sections
+from uaef.report.html.rendering import render
+from uaef.report.html.review import review, sample_to_review
+from uaef.report.html.selection import Selection
+from uaef.report.html.survey import RESULTS, Survey
+from uaef.report.html.trend import trend
+from uaef.report.overview import _DECIDERS, _GATE_WORDS, summary_sections
+from uaef.report.sections import plugin_sections
+from uaef.runs import Run
+from uaef.stats import Summary, kept_gates, summarise
+
+
+def build_page(
+    run: Run, baseline: Run | None, gates: str | Sequence[str], by: str | None
+) -> tuple[str, list[str]]:
+    """The page, and notes for whoever asked for it."""
+    summary = summarise(run, by, gates or kept_gates(run))
+    summary.run = run.path.name  # the page travels, and its folder is nobody's business
+    changed = changes(baseline, run) if baseline else None
+    sample, notes = sample_to_review(run)
+    survey, filters = Survey(run), Filters()
+
+    for result in RESULTS:
+        filters.add("Result", result, (p for p in survey.records if survey.result(p) == result))
+    unmeasured = filters.add("Scores", "undecided or in error", survey.unmeasured)
+    sections = plugin_sections(run)
+    plugins = link_sections(sections, list(survey.records.values()), filters)
+    charts = _charts(run, summary, survey, filters)
+
+    selection = Selection(run, survey, filters, label_tones(sections))
+    queues = review(run, sample, survey, selection)
+    named = (p for section in plugins for block in section.blocks for p in block.positions)
+    selection.within(0.05, named, selection.hold)
+    flipped = flips(baseline, run, changed.comparison, selection) if baseline and changed else []
+    selection.fill()
+    held = len(selection.conversations)
+    if held < len(run):
+        notes.append(f"The figures cover all {len(run):,} conversations; the page holds {held:,}.")
+
+    opening, *closing = summary_sections(summary.model_copy(update={"groups": [], "gates": []}))
+    data = {
+        "total": len(run),
+        "conversations": selection.worst_first(),
+        "earlier": selection.earlier,
+        "prompts": list(selection.prompts),
+        "filters": filters.as_data(),
+        "deciders": _DECIDERS,
+        "flips": flipped,
+        "review": queues,
+    }
+    page = render(
+        data,
+        summary=summary,
+        info=run.info,
+        top=headline(summary),
+        gate_words=_GATE_WORDS,
+        unmeasured=unmeasured,
+        opening=opening,
+        closing=closing,
+        plugins=plugins,
+        most_rows=MOST_ROWS,
+        changes=changed,
+        flips_held=len(flipped),
+        held=held,
+        **charts,
+    )
+    return page, notes
+
+
+def _charts(run: Run, summary: Summary, survey: Survey, filters: Filters) -> dict[str, Any]:
+    if summary.leading is None:
+        return {"trend": None, "breakdowns": [], "distributions": []}
+    lead, records = summary.leading.info, list(survey.records.values())
+    observations = {each.position: each for each in run.observations(lead.name)}
+    return {
+        "breakdowns": breakdowns(records, lead, observations, filters, summary.by),
+        "distributions": [
+            distribution(metric.info, run.observations(name), filters)
+            for name, metric in summary.metrics.items()
+            if metric.applicable
+        ],
+        "trend": trend(records, observations, filters),
+    }

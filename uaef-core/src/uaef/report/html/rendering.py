@@ -1,0 +1,80 @@
+"""Fills the templates, and allows the page nothing but its own styles and scripts."""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from uaef import __version__
+from uaef.report.layout import cells, figure_columns
+from uaef.stats import counted, percent, points, span
+
+_PACKAGE = "uaef.report.html"
+_STYLES = ("base", "overview", "charts", "conversations", "review", "print")
+_SCRIPTS = ("common", "chat", "scores", "browser", "flips", "labels", "review", "routing")
+_LONGEST_TEXT = 1_000
+
+
+def render(data: dict[str, Any], **parts: Any) -> str:
+    """`parts` are drawn here, and `data` by the page's scripts."""
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_bounded,
+    )
+    environment.filters |= {
+        "percent": percent,
+        "points": points,
+        "counted": counted,
+        "number": "{:,}".format,
+        "along": "{:.2%}".format,
+    }
+    environment.globals |= {"span": span, "cells": cells, "figure_columns": figure_columns}
+    style = "\n".join(_source("styles", f"{name}.css") for name in _STYLES)
+    scripts = [_source("scripts", f"{name}.js") for name in _SCRIPTS]
+    return environment.get_template("page.html").render(
+        version=__version__,
+        policy=_policy(style, scripts),
+        style=Markup(style),
+        scripts=map(Markup, scripts),
+        data=Markup(embedded(data)),
+        **parts,
+    )
+
+
+def embedded(value: Any) -> str:
+    """JSON that cannot end the element that holds it."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return text.replace("<", "\\u003c")
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _bounded(value: Any) -> Any:
+    """No name or reason can swell the page."""
+    return cut(value, _LONGEST_TEXT) if type(value) is str else value
+
+
+def _source(folder: str, name: str) -> str:
+    return (files(_PACKAGE) / folder / name).read_text("utf-8")
+
+
+def _policy(style: str, scripts: Iterable[str]) -> Markup:
+    def hashed(source: str) -> str:
+        return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+    return Markup(
+        f"default-src 'none'; style-src {hashed(style)}; "
+        f"script-src {' '.join(map(hashed, scripts))}; img-src data:; base-uri 'none'; "
+        "form-action 'none'; require-trusted-types-for 'script'"
+    )

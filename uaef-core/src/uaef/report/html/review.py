@@ -1,0 +1,67 @@
+"""The queues of the review mode. Neither their order nor their content tells a verdict."""
+
+import sqlite3
+from hashlib import sha256
+from random import Random
+
+from uaef.errors import UsageError
+from uaef.models import Status
+from uaef.report.html.rendering import cut
+from uaef.report.html.selection import Selection
+from uaef.report.html.survey import Survey
+from uaef.report.html.transcript import Data
+from uaef.report.spreadsheet import csv_line
+from uaef.runs import Run
+from uaef.stats import Sample, counted, draw_sample
+from uaef.stats.labels import COLUMNS, REFERENCE, references
+from uaef.stats.sampling import kept_sample
+
+_LONGEST_ID = 1_000  # a longer one is still found, by its reference
+
+
+def sample_to_review(run: Run) -> tuple[Sample | None, list[str]]:
+    """The recorded sample or else a new one, and what to tell the user about it."""
+    kept = kept_sample(run)
+    if kept and kept.conversations == len(run):
+        return kept, []
+    try:
+        drawn = draw_sample(run, len(kept.ids), kept.metrics) if kept else draw_sample(run)
+    except (UsageError, OSError, sqlite3.OperationalError) as error:
+        return None, [f"There is no random sample to review, as none could be recorded: {error}"]
+    size = counted(len(drawn.ids), "conversation")
+    why = "The run has grown since its sample was drawn. " if kept else ""
+    return drawn, [f"{why}Drew a random sample of {size} to review, and recorded it in the run."]
+
+
+def review(run: Run, sample: Sample | None, survey: Survey, selection: Selection) -> Data:
+    """Where a queue does not fit, the page holds its leading part, which is random too."""
+    names = references(run)
+
+    def item(asked: tuple[int, list[str]]) -> Data:
+        position, metrics = asked
+        id_ = cut(survey.records[position].id, _LONGEST_ID)
+        questions = [{"metric": name, "cells": csv_line([id_, name])} for name in metrics]
+        return selection.hold(position) | {"ref": names[position], "questions": questions}
+
+    drawn = _questions(run, sample) if sample else []
+    undecided = sorted(survey.undecided.items())
+    Random(0).shuffle(undecided)
+    identity = f"{run.info.created_at.isoformat()} {run.info.input_fingerprint}"
+    return {
+        "store": f"uaef-labels-{sha256(identity.encode()).hexdigest()[:16]}",
+        "header": csv_line([*COLUMNS, REFERENCE, "queue"]),
+        "file": f"{run.path.stem}-labels.csv",
+        "statements": {metric.name: metric.description for metric in run.info.metrics},
+        "queues": {
+            "sample": {"total": len(drawn), "items": selection.within(0.4, drawn, item)},
+            "undecided": {"total": len(undecided), "items": selection.within(0.1, undecided, item)},
+        },
+    }
+
+
+def _questions(run: Run, sample: Sample) -> list[tuple[int, list[str]]]:
+    def applying(position: int) -> list[str]:
+        scores = run.scores(position, rates=True)
+        return [name for name in sample.metrics if scores[name].status is not Status.SKIPPED]
+
+    return [(position, asked) for position in sample.positions if (asked := applying(position))]

@@ -1,0 +1,113 @@
+"use strict";
+// The review mode. It draws the chat alone: no score, label, metadata, id or highlight.
+
+const review = (() => {
+  const ANSWERS = [
+    { label: "1", text: "Yes", keys: ["y", "1"] },
+    { label: "0", text: "No", keys: ["n", "0"] },
+    { label: "n/a", text: "Does not apply", keys: ["x"] },
+    { label: "unsure", text: "Unsure", keys: ["u"] },
+  ];
+  const PURPOSES = {
+    sample:
+      "Your labels of these correct the rates. Go in order, without gaps, and stop when you like.",
+    undecided: "The judge was not sure of these. They are no random sample, so they correct no rate.",
+  };
+  const NOTHING = {
+    sample: "This run has no random sample to review.",
+    undecided: "The judge left nothing undecided.",
+  };
+  const { queues, statements } = report.review;
+  let queue = "sample";
+  let place = 0;
+  let asked = 0;
+
+  const items = () => queues[queue].items;
+  const firstOpen = (name, { ref, questions }) =>
+    questions.findIndex(({ metric }) => !labels.get(name, ref, metric));
+  const countDone = (name) => queues[name].items.filter((item) => firstOpen(name, item) < 0).length;
+
+  function show(address) {
+    queue = address.get("review") === "undecided" ? "undecided" : "sample";
+    const { total } = queues[queue];
+    const part = items().length < total ? ` This file holds the first ${items().length} of ${number(total)}.` : "";
+    fill($("queue-note"), total ? PURPOSES[queue] + part : NOTHING[queue]);
+    $("desk").hidden = !items().length;
+    drawProgress();
+    if (items().length) go(Math.max(items().findIndex((item) => firstOpen(queue, item) >= 0), 0));
+  }
+
+  function go(wanted) {
+    if (!items()[wanted]) return;
+    place = wanted;
+    asked = Math.max(firstOpen(queue, items()[place]), 0);
+    fill($("reading"), drawChat(byPosition.get(items()[place].position)));
+    fill($("place"), `${number(place + 1)} of ${number(items().length)}`);
+    $("previous").disabled = place === 0;
+    $("next").disabled = place === items().length - 1;
+    drawQuestions();
+    scrollTo(0, 0);
+  }
+
+  function drawQuestions() {
+    const hadFocus = $("questions").contains(document.activeElement);
+    fill($("questions"), items()[place].questions.map(drawQuestion));
+    const current = $("questions").children[asked];
+    $("questions").scrollTop = current.offsetTop;
+    if (hadFocus) current.focus({ preventScroll: true });
+  }
+
+  function drawQuestion({ metric }, index) {
+    const given = labels.get(queue, items()[place].ref, metric);
+    const button = ({ label, text, keys }) =>
+      element(
+        "button",
+        { click: () => answer(index, label), "aria-pressed": String(label === given) },
+        text,
+        element("kbd", { "aria-hidden": "true" }, keys[0].toUpperCase()),
+      );
+    return element(
+      "fieldset",
+      { class: index === asked && "asked", tabindex: "-1" },
+      element("legend", {}, metric),
+      element("p", {}, statements[metric] ? `Is this true? ${statements[metric]}` : "Does it pass?"),
+      element("div", { class: "answers" }, ANSWERS.map(button)),
+    );
+  }
+
+  function answer(index, label) {
+    const item = items()[place];
+    labels.set(queue, item.ref, item.questions[index].metric, label);
+    drawProgress();
+    const following = index + 1 < item.questions.length ? index + 1 : firstOpen(queue, item);
+    if (following < 0 && items()[place + 1]) return go(place + 1);
+    asked = following < 0 ? index : following;
+    drawQuestions();
+  }
+
+  function drawProgress() {
+    for (const anchor of document.querySelectorAll("[data-queue]")) {
+      const name = anchor.dataset.queue;
+      anchor.setAttribute("aria-current", name === queue);
+      fill(anchor.lastElementChild, `${number(countDone(name))}/${number(queues[name].items.length)}`);
+    }
+    $("progress").value = countDone(queue) / (items().length || 1);
+    $("finished").hidden = $("progress").value < 1;
+    $("download").disabled = !labels.any();
+    $("unsaved").hidden = labels.saved();
+  }
+
+  function press(key, repeated) {
+    const chosen = ANSWERS.find(({ keys }) => keys.includes(key));
+    const by = { arrowright: 1, j: 1, arrowleft: -1, k: -1 }[key];
+    if (by) go(place + by);
+    // A key held down must not label conversations that nobody has read.
+    else if (chosen && !repeated && items().length) answer(asked, chosen.label);
+    return Boolean(by || chosen);
+  }
+
+  $("previous").addEventListener("click", () => go(place - 1));
+  $("next").addEventListener("click", () => go(place + 1));
+  $("download").addEventListener("click", labels.download);
+  return { show, press };
+})();

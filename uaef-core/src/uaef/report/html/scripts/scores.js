@@ -1,0 +1,60 @@
+"use strict";
+// Draws a conversation with its verdicts: each score, its reason and the messages it rests on.
+
+function drawVerdicts(conversation) {
+  const labels = conversation.labels.map(({ name, value, tone }) =>
+    element("span", { class: "badge", "data-state": tone, title: name }, inWords(value)),
+  );
+  const stands = conversation.labels.some((label) => label.tone);
+  return element("span", { class: "verdicts" }, !stands && badge(conversation.result), labels);
+}
+
+/** Returns the scores and the chat, which the caller lays out. */
+function drawJudged(conversation, scores = conversation.scores) {
+  const citations = new Map();
+  for (const score of scores) {
+    for (const cited of score.numbers ?? []) {
+      citations.set(cited, [...(citations.get(cited) ?? []), score.metric]);
+    }
+  }
+  const chat = drawChat(conversation, citations);
+  const skipped = scores.filter((score) => score.state === "skipped");
+  const applied = scores.filter((score) => score.state !== "skipped");
+  const draw = (each) => each.map((score) => drawScore(score, chat));
+  const panel = element(
+    "div",
+    { class: "card scores" },
+    draw(applied),
+    skipped.length && fold("aside", `${number(skipped.length)} skipped`, () => draw(skipped)),
+    drawDetails("About this conversation", conversation.details),
+  );
+  return [panel, chat];
+}
+
+function drawScore(score, chat) {
+  const jumps = (score.numbers ?? []).map((cited) => {
+    const target = chat.querySelector(`[data-numbers~="${cited}"]`);
+    const jump = () => {
+      target.querySelector("details")?.setAttribute("open", "");
+      target.scrollIntoView({ block: "center" });
+      target.focus({ preventScroll: true });
+    };
+    const attributes = { class: "jump", click: jump, "aria-label": `Go to message ${cited}` };
+    return target && element("button", attributes, `#${cited}`);
+  });
+  const verdict = score.percent ? `${score.percent} ${score.state}` : score.state;
+  const decider = Object.hasOwn(report.deciders, score.by) ? report.deciders[score.by] : score.by;
+  return element(
+    "section",
+    { class: "score" },
+    element("h3", {}, element("span", {}, score.metric), badge(score.state, verdict)),
+    score.reason && element("p", { class: "reason" }, score.reason),
+    element("p", { class: "note" }, decider && `Decided by ${decider}`, jumps),
+    drawDetails("Details", score.details),
+  );
+}
+
+function drawDetails(title, pairs) {
+  const row = ([name, value]) => [element("dt", {}, inWords(name)), element("dd", {}, value)];
+  return pairs?.length && fold("aside", title, () => element("dl", {}, pairs.flatMap(row)));
+}

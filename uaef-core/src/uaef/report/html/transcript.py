@@ -1,0 +1,166 @@
+"""A conversation and its scores as data for the page, shortened if they would not fit."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from uaef.models import AgentTrace, Message, MessageRole, MetricScore, Status, ToolCall
+from uaef.report.html.rendering import cut, embedded
+from uaef.stats import percent
+
+Data = dict[str, Any]
+
+_MOST_DETAILS = 50
+_OPENING_LENGTH = 140
+_LIMITS = ((20_000, 2_000), (4_000, 600), (1_500, 300), (600, 150), (300, 60), (100, 20))
+"""Ever tighter limits on the length of a text, and on the number of entries in the chat."""
+
+
+def size_of(data: Any) -> int:
+    return len(embedded(data).encode(errors="replace"))
+
+
+def transcript(trace: AgentTrace, scores: Mapping[str, MetricScore], room: int) -> Data:
+    """`room` is in bytes."""
+    facts = {
+        "case": trace.case_id,
+        "started": trace.started_at and trace.started_at.isoformat(" ", "seconds"),
+        "latency (s)": trace.latency,
+        "tokens in": trace.input_tokens,
+        "tokens out": trace.output_tokens,
+        "cost ($)": trace.cost,
+    }
+    whole = {
+        "id": trace.trace_id,
+        "opening": _opening(trace),
+        "chat": list(_chat(trace)),
+        "scores": [_score(name, score) for name, score in scores.items()],
+        "details": _details([*facts.items(), *trace.metadata.items()]),
+    }
+    data = whole
+    for longest, most in _LIMITS:
+        if size_of(data) <= room:
+            break
+        data = _clipped(whole | {"chat": _ends(whole["chat"], most)}, longest, most + 1)
+        data["shortened"] = True
+    return data
+
+
+def _opening(trace: AgentTrace) -> str:
+    """The user's first words that are more than a greeting."""
+    said = (m.content for m in trace.messages if m.role is MessageRole.USER)
+    texts = [" ".join(text[: 2 * _OPENING_LENGTH].split()) for text in islice(said, 3)]
+    return cut(max(texts, key=lambda text: text.count(" ") > 1, default=""), _OPENING_LENGTH)
+
+
+def _chat(trace: AgentTrace) -> Iterator[Data]:
+    """Entries in order. `numbers` are those of the messages that an entry shows."""
+    last = len(trace.messages)
+    asides = defaultdict(list)
+    for after, text in _asides(trace):
+        asides[last if after is None else min(after, last)].append({"kind": "aside", "text": text})
+    yield from asides[0]
+    entries: list[Data] = []
+    unanswered: defaultdict[str, list[Data]] = defaultdict(list)
+    for number, message in enumerate(trace.messages, 1):
+        if message.role is MessageRole.TOOL and unanswered.get(message.content):
+            unanswered[message.content].pop(0)["numbers"].append(number)
+        else:
+            entries += _said(number, message)
+        for call in message.tool_calls:
+            entries.append(_call(call) | {"numbers": [number]})
+            unanswered[_text(call.result)].append(entries[-1])
+        entries += asides[number]
+    yield from entries
+    yield from map(_call, trace.unplaced_tool_calls)
+    yield from _references(trace)
+
+
+def _asides(trace: AgentTrace) -> Iterator[tuple[int | None, str]]:
+    for event in trace.events:
+        kind = event.kind.value.replace("_", " ").capitalize()
+        yield event.after_message, f"{kind}: {event.detail}" if event.detail else kind
+    for handoff in trace.handoffs:
+        briefing = f": {handoff.briefing}" if handoff.briefing else ""
+        yield handoff.after_message, f"Handed to the AI agent {handoff.to_agent}{briefing}"
+
+
+def _said(number: int, message: Message) -> Iterator[Data]:
+    if message.reasoning:
+        yield {"kind": "note", "name": "Reasoning", "text": message.reasoning, "numbers": [number]}
+    if message.content.strip() or not (message.tool_calls or message.reasoning):
+        entry = {"kind": message.role.value, "text": message.content, "numbers": [number]}
+        time = message.timestamp and f"{message.timestamp:%H:%M:%S}"
+        yield entry | _present(name=message.name, time=time)
+
+
+def _call(call: ToolCall) -> Data:
+    return {"kind": "call", "name": call.name, "arguments": _text(call.arguments)} | _present(
+        text=None if call.result is None else _text(call.result),
+        error=call.error,
+        failed=call.failed,
+    )
+
+
+def _references(trace: AgentTrace) -> Iterator[Data]:
+    truth = trace.ground_truth
+    calls = (truth.expected_tool_calls or []) if truth else []
+    texts = {
+        "Retrieved context": "\n\n".join(trace.context),
+        "Reference documents": "\n\n".join(truth.context_documents) if truth else "",
+        "Expected answer": truth.expected_output if truth else "",
+        "Expected tool calls": "\n".join(f"{c.name} {_text(c.arguments)}" for c in calls),
+    }
+    return ({"kind": "note", "name": name, "text": text} for name, text in texts.items() if text)
+
+
+def _score(name: str, score: MetricScore) -> Data:
+    metadata = dict(score.metadata)
+    numbers = metadata.pop("messages", None)
+    passing = "passed" if score.passed else "failed"
+    return {
+        "metric": name,
+        "state": passing if score.status is Status.SCORED else score.status.value,
+    } | _present(
+        percent=None if score.score is None else percent(score.score).replace(".0%", "%"),
+        reason=score.reason,
+        by=score.decided_by,
+        numbers=[n for n in numbers if isinstance(n, int)] if isinstance(numbers, list) else None,
+        details=_details(metadata.items()),
+    )
+
+
+def _details(pairs: Iterable[tuple[str, Any]]) -> list[list[str]]:
+    known = ([name, _text(value)] for name, value in pairs if value is not None)
+    return list(islice(known, _MOST_DETAILS))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _present(**fields: Any) -> Data:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _ends(chat: list[Data], most: int) -> list[Data]:
+    """The middle goes, since the request is at the start and the outcome at the end."""
+    if len(chat) <= most:
+        return chat
+    gap = {"kind": "aside", "text": f"{len(chat) - most:,} messages and calls left out"}
+    return [*chat[: most // 2], gap, *chat[-most // 2 :]]
+
+
+def _clipped(value: Any, longest: int, most: int) -> Any:
+    if isinstance(value, dict):
+        return {
+            name: _clipped(item, longest, len(item) if name == "scores" else most)
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_clipped(item, longest, _LIMITS[0][1]) for item in value[:most]]
+    if isinstance(value, str) and len(value) > longest:
+        return f"{value[: longest // 2]} [shortened] {value[-longest // 2 :]}"
+    return value
