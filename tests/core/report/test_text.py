@@ -43,7 +43,7 @@ def prose(path, **options):
 
 def test_the_headline_is_marked_as_an_estimate(path):
     text = prose(make_run(path, [1] * 5 + [Leaning(0.2)] * 5, analyses=[Mishaps()]))
-    assert "conversations Fine: an estimated 60.0% (at least 50.0% and at most 100.0%)" in text
+    assert "Fine (All went well): an estimated 60.0% (at least 50.0% and at most 100.0%)" in text
     assert "code_quality est. 60.0%" in text
     assert "Among the scored only code_quality 50.0% 100.0% 100.0%" in text
 

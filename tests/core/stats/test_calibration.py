@@ -171,7 +171,7 @@ def test_labels_as_people_type_them(path, tmp_path):
     make_run(path, [1, 0, 1, 0, 1, 1])
     file = tmp_path / "labels.csv"
     file.write_text(
-        "My labels\n\nID;Metric;Label\nc0;Quality;Yes\nc1;code_quality;FALSE\nc2;quality;1,0\n"
+        "My labels\n\nID;Metric;Label\nc0;Quality;Yes\nc1;Code quality.;FALSE\nc2;quality;1,0\n"
         "c3;quality;\nc4;quality;n/a\nc9;quality;1\nc0;tone;1\nc0;quality;1\n"
     )
     calibration = calibrate(path, file)

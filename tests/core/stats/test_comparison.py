@@ -201,6 +201,7 @@ def test_a_run_against_itself_passes(run):
 
 def test_nothing_to_compare_never_passes(run):
     assert compare(run([ERROR] * 5), run([ERROR] * 5)).exit_status == 3
+    assert compare(*(run([1] * 5 + [ERROR] * 20) for _ in range(2))).exit_status == 3
     assert compare(run(GOOD), amend_info(run(GOOD), all_read=False)).exit_status == 3
     with pytest.raises(UsageError, match="share no metric"):
         compare(run([1]), run([1], [Scripted(name="other")]))

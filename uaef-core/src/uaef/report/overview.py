@@ -65,7 +65,8 @@ def _headline(summary: Summary) -> Iterator[str]:
             figure = percent(lead.estimate)
         else:
             figure = f"an estimated {percent(lead.estimate)} ({bounds})"
-        yield f"{lead.info.name.capitalize()}: {figure}. {lead.info.description}".strip()
+        meaning = f" ({lead.info.description.rstrip('.')})" if lead.info.description else ""
+        yield f"{lead.info.name.capitalize()}{meaning}: {figure}."
 
 
 def _shown(summary: Summary) -> dict[str, MetricSummary]:
@@ -89,7 +90,12 @@ def _figures(summary: Summary) -> Iterator[Block]:
             title="Corrected for the judge's errors, from your labels",
             header=["Metric", "Corrected", "95% interval", "Labels"],
             rows=[
-                [name, percent(rate.estimate), span(rate.low, rate.high), f"{rate.labels:,}"]
+                [
+                    f"{name} (pass rate)" if rate.pass_rate else name,
+                    percent(rate.estimate),
+                    span(rate.low, rate.high),
+                    f"{rate.labels:,}",
+                ]
                 for name, m in shown.items()
                 if (rate := m.corrected)
             ],

@@ -10,7 +10,7 @@ from uaef.models.notebook import html_table
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.agreement import Agreement, Verdict, agreement
 from uaef.stats.correction import DOCUMENT, FEWEST_LABELS, CorrectedRate, corrected_mean
-from uaef.stats.figures import Figures, applicable, case_keys, measure
+from uaef.stats.figures import Figures, applicable, case_keys, measure, too_many
 from uaef.stats.labels import Labels, LabelSource, read_labels
 from uaef.stats.sampling import kept_sample
 from uaef.stats.source import RunSource, is_complete, opened
@@ -159,7 +159,7 @@ def _random_sample(
     end = max((place for place, position in enumerate(drawn, 1) if position in labels), default=0)
     gaps = sum(position not in labels for position in drawn[:end])
     done = f"{end - gaps:,} of the {len(drawn):,} sampled conversations are labelled"
-    if gaps * 10 > end or end < max(min(FEWEST_LABELS, len(drawn)), 1):
+    if too_many(gaps, end) or end < max(min(FEWEST_LABELS, len(drawn)), 1):
         return [], (
             f"No corrected rate: only {done}, and those passed over may differ from the rest. "
             f"Label the sheet from the top without gaps, at least {FEWEST_LABELS} conversations."

@@ -10,7 +10,7 @@ from uaef.models.notebook import html_table
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.contrast import Contrast, mirrored, paired_contrast, unpaired_contrast
 from uaef.stats.intervals import ALPHA, Interval, critical_value
-from uaef.stats.likeness import Coverage, coverage_differences, method_differences
+from uaef.stats.likeness import Coverage, coverage_faults, method_differences
 from uaef.stats.pairing import PairedBy, Pairing, pair
 from uaef.stats.source import RunSource, is_complete, opened
 from uaef.stats.summary import FAILED, INCONCLUSIVE
@@ -42,7 +42,7 @@ class MetricComparison(BaseModel):
     undecided: bool = False
     """It would have failed, but the unmeasured conversations could account for the change."""
     reasons: list[str] = Field(default_factory=list)
-    """How the runs differ in measuring it."""
+    """What stands in the way of comparing it."""
     detectable_drop: float | None = None
     """The smallest worsening that this much data shows four times in five, if any."""
     pairs: int | None = None
@@ -201,7 +201,7 @@ def _judge(
     info: MetricInfo, contrast: Contrast, old: Coverage, new: Coverage, margin: float
 ) -> MetricComparison:
     """The interval covers both chance and every way that the unmeasured could have fallen."""
-    change, reasons = contrast.change, list(coverage_differences(old, new))
+    change, reasons = contrast.change, list(coverage_faults(old, new))
     unseen = max(old.share(old.unreadable), new.share(new.unreadable))
     if reasons:
         unseen = min(unseen + abs(old.share(old.skipped) - new.share(new.skipped)), 1)

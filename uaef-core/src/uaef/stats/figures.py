@@ -49,6 +49,11 @@ class Figures(BaseModel):
         return percent(self.estimate) if self.exact else f"est. {percent(self.estimate)}"
 
 
+def too_many(unknown: int, total: int) -> bool:
+    """Whether the rest can no longer stand for the whole."""
+    return unknown * 10 > total
+
+
 def applicable(observations: Sequence[Observation]) -> list[Observation]:
     skipped = Status.SKIPPED
     return [each for each in observations if each.status is not skipped]
@@ -80,7 +85,7 @@ def measure(observations: Sequence[Observation], unreadable: int = 0) -> Figures
     figures.ceiling = (fsum(scores) + (total - len(scores))) / total
     if scores:
         figures.mean = fmean(scores)
-    if (total - known) * 10 <= total:
+    if not too_many(total - known, total):
         figures.estimate = fmean(scores + leanings)
     if not known:
         return figures

@@ -129,4 +129,4 @@ def _remedy(figures: Figures, unreadable: int) -> str:
         f"retry the {counted(figures.errors, 'error')} with --resume": figures.errors,
         f"mend the {counted(unreadable, 'unreadable record')}": unreadable,
     }
-    return f"To decide it, {' and '.join(step for step, count in steps.items() if count)}."
+    return f"To decide it: {'; '.join(step for step, count in steps.items() if count)}."

@@ -1,11 +1,13 @@
 """Reads a person's labels, and finds the conversations that they are about."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from uaef.adapters import read_table
 from uaef.errors import UsageError
@@ -48,13 +50,14 @@ def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[
     for record in run.conversations():
         by_id.setdefault(record.id.strip(), []).append(record.position)
 
+    metrics = run.info.metrics
     labels: defaultdict[str, Labels] = defaultdict(dict)
     left_out: defaultdict[str, list[str]] = defaultdict(list)
     for place, row in _rows(source):
         id_, name, text, reference = (_text(row.get(column)) for column in (*COLUMNS, REFERENCE))
         if text.casefold() in _UNLABELLED:
             continue
-        metric = find_metric(name, run.info.metrics)
+        metric = find_metric(name, metrics) or find_metric(_as_identifier(name), metrics)
         found = by_reference.get(reference) or by_id.get(id_) or by_id.get(id_.removeprefix("'"))
         if metric is None:
             left_out["the run has no such metric"].append(name)
@@ -89,6 +92,11 @@ def _rows(source: LabelSource) -> Iterator[tuple[str, Mapping[str, Any]]]:
 
 def _text(cell: Any) -> str:
     return "" if cell is None else str(cell).strip()
+
+
+def _as_identifier(name: str) -> str:
+    """People type "Tool success" for tool_success."""
+    return "_".join(re.findall(r"\w+", normalize("NFKC", name)))
 
 
 def _label(text: str, place: str) -> float | None:

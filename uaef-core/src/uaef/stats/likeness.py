@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from uaef.models import Status
 from uaef.runs import MetricInfo, Observation, RunInfo
+from uaef.stats.figures import too_many
 from uaef.stats.intervals import Z95
 from uaef.stats.wording import percent
 
@@ -21,12 +22,16 @@ class Coverage(NamedTuple):
     skipped: int
     unmeasured: int
     unreadable: int
+    leaning: int
+    """The unmeasured that have a probability."""
 
     @classmethod
     def of(cls, observations: Sequence[Observation], unreadable: int) -> "Coverage":
         counts = Counter([each.status for each in observations])
         unmeasured = counts[Status.UNDECIDED] + counts[Status.ERROR] + unreadable
-        return cls(len(observations) + unreadable, counts[Status.SKIPPED], unmeasured, unreadable)
+        leaning = sum(each.probability is not None for each in observations)
+        total = len(observations) + unreadable
+        return cls(total, counts[Status.SKIPPED], unmeasured, unreadable, leaning)
 
     def share(self, count: int) -> float:
         return count / self.total if count else 0.0
@@ -50,7 +55,10 @@ def method_differences(
         yield f"The options differ: {', '.join(differing)}."
 
 
-def coverage_differences(old: Coverage, new: Coverage) -> Iterator[str]:
+def coverage_faults(old: Coverage, new: Coverage) -> Iterator[str]:
+    for role, run in (("baseline", old), ("candidate", new)):
+        if too_many(run.unmeasured - run.leaning, run.total - run.skipped):
+            yield f"Over a tenth of the {role} has neither a score nor a probability."
     for what, before, after in (
         ("unmeasured", old.share(old.unmeasured), new.share(new.unmeasured)),
         ("skipped", old.share(old.skipped), new.share(new.skipped)),
