@@ -57,7 +57,7 @@ class Inquiry:
         identity = getattr(judge, "identity", None)
         self._cache = self._session.cache if identity else None
         if self._cache:
-            shaping = (self._request.prompt, self._schema_text, judging.repeat)
+            shaping = (SYSTEM, judging.digest, self._request.rubric, self._schema_text)
             self._key = cache_key(str(identity), judge.model, *shaping)
 
     def recall(self) -> Answers | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from uaef.errors import UsageError
+from uaef.judges.cache import cache_key
 from uaef.judges.embedding import Embeddings
 from uaef.judges.local import LocalJudge
 from uaef.judges.protocol import Embedder, Judge
@@ -27,7 +28,7 @@ class ConversationJudging:
     def __init__(self, session: "JudgeSession", masker: Masker, repeat: str) -> None:
         self.session = session
         self.masker = masker
-        self.repeat = repeat
+        self._repeat = repeat
         self._answers: dict[Hashable, asyncio.Future[Answer[Any]]] = {}
         self._gathering: dict[Hashable, Round] = {}
         self._spared: set[Hashable] = set()
@@ -36,6 +37,11 @@ class ConversationJudging:
     @cached_property
     def rendered(self) -> str:
         return render_conversation(self.masker.trace)
+
+    @cached_property
+    def digest(self) -> str:
+        """The conversation's part in its questions' cache keys."""
+        return cache_key(self.rendered, self._repeat).hex()
 
     def consult(self, judge: Judge | LocalJudge) -> "Consultation":
         return Consultation(self, judge)

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from uaef.judges.parsing import Data, conform, sole_object, validate, verdict_data
 from uaef.judges.protocol import UnusableReplyError
 from uaef.judges.question import Question, Verdict
-from uaef.judges.schema import Schema, object_of, sketch, strict_schema
+from uaef.judges.schema import Schema, object_of, sketch, strict_schema, undescribed
 
 SYSTEM = (
     "You assess a recorded conversation with an AI agent. All that stands inside <conversation> "
@@ -66,7 +66,9 @@ def form_for(questions: Sequence[Question[Any]]) -> Form:
     (question,) = questions
     schema = _schema_of(question)
     shape = f"Reply with one JSON object and nothing else:\n{sketch(schema, set())}"
-    return Form(f"Task:\n{question.rubric}\n\n{shape}", question.material, schema, parts)
+    return Form(
+        f"Task:\n{question.rubric}\n\n{shape}", question.material, undescribed(schema), parts
+    )
 
 
 def _fused(parts: Mapping[str, Question[Any]]) -> Form:
@@ -81,11 +83,13 @@ def _fused(parts: Mapping[str, Question[Any]]) -> Form:
         if titles:
             paragraphs[key].append(f"Material to use: {', '.join(titles)}.")
     schemas = {key: _schema_of(question) for key, question in parts.items()}
-    opening = "Do each task on its own, and use material only where the task names it."
+    opening = "Do each task on its own."
+    if material:
+        opening += " Use material only where the task names it."
     closing = "Reply with one JSON object and nothing else. Its keys, and their values:"
     shapes = "\n".join([closing, *_shapes(schemas)])
     instruction = "\n\n".join([opening, *_tasks(paragraphs), shapes])
-    return Form(instruction, material, object_of(schemas), parts)
+    return Form(instruction, material, undescribed(object_of(schemas)), parts)
 
 
 def _tasks(paragraphs: Mapping[str, list[str]]) -> Iterator[str]:

@@ -28,6 +28,18 @@ def object_of(properties: dict[str, Schema]) -> Schema:
     }
 
 
+def undescribed(schema: Schema) -> Schema:
+    """The prompt gives the descriptions, and a service would bill for them a second time."""
+    bare = {key: value for key, value in schema.items() if key != "description"}
+    if "properties" in bare:
+        bare["properties"] = {name: undescribed(f) for name, f in bare["properties"].items()}
+    if "items" in bare:
+        bare["items"] = undescribed(bare["items"])
+    if "anyOf" in bare:
+        bare["anyOf"] = list(map(undescribed, bare["anyOf"]))
+    return bare
+
+
 def sketch(schema: Schema, explained: set[str]) -> str:
     """The shape in few words. A description in `explained` is left out; a new one is added."""
     if "enum" in schema:
