@@ -189,7 +189,8 @@ def _unscored(summary: Summary) -> Iterator[str]:
         yield f"{', '.join(sharing)}: {count}. {reason}"
     unused = [name for name in summary.metrics if name not in _shown(summary)]
     if unused:
-        yield f"Skipped everywhere, as they do not apply: {', '.join(unused)}."
+        listed = ", ".join(unused) if len(unused) < 3 else f"{len(unused)} metrics (see --json)"
+        yield f"Skipped everywhere, as they do not apply: {listed}."
 
 
 def _unreadable(summary: Summary) -> Iterator[str]:
