@@ -76,6 +76,23 @@ def read(paths: Iterable[Path] = ()) -> list[Example]:
     ]
 
 
+def to_trace(example: Example) -> "AgentTrace":
+    """A message a line, so that a message's number finds its line."""
+    from uaef.models import AgentTrace
+
+    roles = {"U": "user", "A": "assistant", "H": "human_agent"}
+    messages: list[dict[str, object]] = []
+    for line in example.lines:
+        if line.speaker == "T":
+            call, _, result = line.text.partition(" => ")
+            name, _, arguments = call.partition(" ")
+            calls = [{"name": name, "arguments": arguments, "result": result}]
+            messages.append({"role": "assistant", "tool_calls": calls})
+        else:
+            messages.append({"role": roles[line.speaker], "content": line.text})
+    return AgentTrace.model_validate({"trace_id": example.source, "messages": messages})
+
+
 if __name__ == "__main__":
     examples = read(map(Path, sys.argv[1:]))
     print(len(examples), "conversations")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from uaef.models import AgentTrace, EventKind, MessageRole, ToolCall
@@ -48,6 +48,7 @@ class Transfer:
     reason: str
     message: int
     """The number of the message at or after which it happened."""
+    call: ToolCall | None = field(default=None, compare=False)
 
 
 def find_transfer(
@@ -64,7 +65,7 @@ def find_transfer(
         last = len(trace.messages)
         for number, call in numbered_calls(trace):
             if hands_off(call):
-                yield Transfer(f"The bot called {call.name}", number)
+                yield Transfer(f"The bot called {call.name}", number, call)
         for event in trace.events:
             if event.kind in _EVENTS:
                 after = last if event.after_message is None else event.after_message

@@ -62,7 +62,9 @@ def _outcomes(judged: list[_Judged]) -> Bars:
         Bar(label=name, count=counts[name], note=note, tone=tone, where={"outcome": name})
         for name, note, tone in kinds
     ]
-    return Bars(kind="whole", title="Outcomes", total=len(judged), bars=bars)
+    apart = "Undecided conversations are counted apart here; the rates above allow for them."
+    note = apart if counts[UNDECIDED] else ""
+    return Bars(kind="whole", title="Outcomes", total=len(judged), bars=bars, note=note)
 
 
 def _causes(title: str, group: list[_Judged]) -> Bars | None:
@@ -115,7 +117,7 @@ def _examples(run: Run, stranded: list[_Judged]) -> Table | None:
         title="Who was stranded",
         header=["Conversation", "Cause", "Turn", "Opened with"],
         rows=rows,
-        note=f"{more:,} more are in `uaef report` and `uaef export`." if more else "",
+        note=f"And {more:,} more." if more else "",
     )
 
 

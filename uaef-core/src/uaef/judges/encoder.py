@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,11 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 DIMENSIONS = 384
 WINDOW = 254  # the model was tuned on 256 tokens, two of which mark the ends
+_PADDING_WORTH_A_RUN = 24  # starting a run costs about as much as this many tokens
+_BATCH_TOKENS = 512
 _LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
+
+Window = tuple[int, ...]
 
 
 class SentenceEncoder:
@@ -59,13 +64,29 @@ class SentenceEncoder:
         import numpy as np
 
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        # One text a run: the model quantises over its whole input, so a batch would shift vectors.
-        for row, text in enumerate(texts):
-            ids = np.array(self._token_ids(text), np.int64)
-            windows = np.array_split(ids, max(1, -(-len(ids) // WINDOW)))
-            total = np.sum([self._token_sum(window) for window in windows], axis=0)
+        for row, text in enumerate(texts):  # one at a time, so that no text shifts another's vector
+            total = sum(self._run([window])[0].sum(axis=0) for window in self._windows(text))
             vectors[row] = total / np.linalg.norm(total)
         return vectors
+
+    def token_vectors(self, texts: Sequence[str]) -> list["NDArray[np.float32]"]:
+        """For each text, a vector a token, the two end marks included.
+
+        The texts are read in batches, and the model quantises over a whole batch: the same list
+        gives the same vectors, but other company shifts a text's vectors slightly.
+        """
+        import numpy as np
+
+        windows = {text: self._windows(text) for text in texts}
+        distinct = dict.fromkeys(window for parts in windows.values() for window in parts)
+        vectors = {}
+        for batch in _batches(sorted(distinct, key=len)):
+            vectors.update(zip(batch, self._run(batch), strict=True))
+        return [np.concatenate([vectors[window] for window in windows[text]]) for text in texts]
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is whole in the encoder's vocabulary, which is English."""
+        return len(self._token_ids(word)) == 1
 
     def _token_ids(self, text: str, ends: bool = False) -> list[int]:
         encoding = self._tokenizer.encode(
@@ -77,16 +98,21 @@ class SentenceEncoder:
         )
         return list(encoding.ids)
 
-    def _token_sum(self, window: "NDArray[np.int64]") -> Any:
+    def _windows(self, text: str) -> list[Window]:
+        ids = self._token_ids(text)
+        count = max(1, -(-len(ids) // WINDOW))
+        cuts = [len(ids) * part // count for part in range(count + 1)]
+        return [(self._first, *ids[start:end], self._last) for start, end in pairwise(cuts)]
+
+    def _run(self, batch: Sequence[Window]) -> list[Any]:
         import numpy as np
 
-        ids = np.concatenate(([self._first], window, [self._last]), dtype=np.int64)[None]
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        return self._session.run(None, inputs)[0][0].sum(axis=0)
+        ids, mask = np.zeros((2, len(batch), max(map(len, batch))), np.int64)
+        for row, window in enumerate(batch):
+            ids[row, : len(window)], mask[row, : len(window)] = window, 1
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, inputs)[0]
+        return [states[row, : len(window)] for row, window in enumerate(batch)]
 
     def _load(self) -> tuple[Any, Any]:
         import onnxruntime
@@ -101,6 +127,18 @@ class SentenceEncoder:
             str(self._model_file), options, providers=["CPUExecutionProvider"]
         )
         return Tokenizer.from_file(self._tokenizer_file).compile(), session
+
+
+def _batches(by_length: list[Window]) -> Iterator[list[Window]]:
+    batch: list[Window] = []
+    for window in by_length:
+        padding = sum(len(window) - len(shorter) for shorter in batch)
+        if batch and (padding > _PADDING_WORTH_A_RUN or len(window) * len(batch) > _BATCH_TOKENS):
+            yield batch
+            batch = []
+        batch.append(window)
+    if batch:
+        yield batch
 
 
 def _in_folder(folder: Path, name: str) -> Path:

@@ -1,11 +1,12 @@
 """Replaces private data with placeholders, numbered within one conversation."""
 
 import re
+from contextlib import suppress
 from enum import Enum
 from itertools import pairwise
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
 from uaef.privacy.cards import digits_of
@@ -38,8 +39,9 @@ class Masker:
             raise ValueError("This masker was given no conversation")
         if self._masked is None:
             self._masked = self._original  # `text` asks for this property while it is being made
-            self._json = _compact_json(self._original)
-            if might_be_private(self._json, self._redact):
+            with suppress(PydanticSerializationError):  # half an emoji, which `text` mends
+                self._json = _compact_json(self._original)
+            if not self._json or might_be_private(self._json, self._redact):
                 self._masked = self._mask_trace(self._original)
                 self._json = _compact_json(self._masked)
         return self._masked
@@ -51,6 +53,8 @@ class Masker:
         return self._json
 
     def text(self, text: str) -> str:
+        if not text.isascii():
+            text = text.encode(errors="replace").decode()
         findings = find_private(text, self._redact)
         if findings:
             self._number_conversation_first()
@@ -108,7 +112,7 @@ class Masker:
                 placeholder = self._placeholder(found.kind, said[found.start : found.end])
                 reply["content"] = said[: found.start] + placeholder + said[found.end :]
         self.value(fields)  # learn every value first: one can appear before the words that mark it
-        if not self._seen:
+        if self._json and not self._seen:
             return trace
         kept = {name: getattr(trace, name) for name in _KEPT_FIELDS}
         return AgentTrace.model_validate(self.value(fields) | kept)

@@ -1,0 +1,54 @@
+"""The training conversations, read and encoded exactly as the judge reads a user's."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import torch
+from corpus import Example, read, to_trace
+from network import EncodedLine
+
+from uaef.judges import SentenceEncoder
+from uaef_contact_center.evidence import find_transfer
+from uaef_contact_center.local.head import CLASSES, token_vectors
+from uaef_contact_center.local.lines import ACTS, Line, lines_of
+
+
+@dataclass(frozen=True)
+class Sample:
+    example: Example
+    lines: list[Line]
+    encoded: list[EncodedLine]
+    label: int
+    """An index into `CLASSES`."""
+    has_transfer: bool
+    """Hard evidence settles its containment."""
+
+
+def load(encoder: SentenceEncoder) -> list[Sample]:
+    return [_sample(example, encoder) for example in read()]
+
+
+def _sample(example: Example, encoder: SentenceEncoder) -> Sample:
+    trace = to_trace(example)
+    transfer = find_transfer(trace)
+    lines = lines_of(trace, transfer)
+    encoded = []
+    for line, tokens in zip(lines, token_vectors(lines, encoder), strict=True):
+        acts = example.lines[line.message - 1].tags or frozenset({"human"})
+        targets = torch.tensor([float(act in acts) for act in ACTS])
+        vectors = torch.from_numpy(tokens).bfloat16()
+        encoded.append(EncodedLine(vectors, line.speaker, line.failed, acts, targets))
+    if example.contained is None or example.resolved is None:
+        label = CLASSES.index("nothing asked")
+    else:
+        label = 2 * example.contained + example.resolved
+    return Sample(example, lines, encoded, label, transfer is not None)
+
+
+def folds_by_industry(samples: list[Sample], count: int) -> list[int]:
+    """Each sample's fold. An industry is never split, and the folds are about equal."""
+    sizes, fold_of = [0] * count, {}
+    for industry, size in Counter(sample.example.industry for sample in samples).most_common():
+        fold_of[industry] = sizes.index(min(sizes))
+        sizes[fold_of[industry]] += size
+    return [fold_of[sample.example.industry] for sample in samples]
