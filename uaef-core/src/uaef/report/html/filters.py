@@ -6,14 +6,16 @@ They are worked out here, over the whole run, so that a click shows what its bar
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from uaef.report.html.rendering import cut
 
 _LONGEST_NAME = 120
 
 
-class Filter(NamedTuple):
+@dataclass(frozen=True)
+class Filter:
     number: int
     group: str
     label: str
@@ -24,7 +26,7 @@ class Filter(NamedTuple):
     def link(self) -> str:
         return f"#conversations&filter={self.number}"
 
-    def __contains__(self, position: Any) -> bool:
+    def __contains__(self, position: int) -> bool:
         place = bisect_left(self.positions, position)
         return place < len(self.positions) and self.positions[place] == position
 

@@ -35,7 +35,7 @@ def build_page(
     unmeasured = filters.add("Scores", "undecided or in error", survey.unmeasured)
     sections = plugin_sections(run)
     plugins = link_sections(sections, list(survey.records.values()), filters)
-    charts = _charts(run, summary, survey, filters)
+    charts = _charts(summary, survey, filters)
 
     selection = Selection(run, survey, filters, label_tones(sections))
     queues = review(run, sample, survey, selection)
@@ -77,15 +77,15 @@ def build_page(
     return page, notes
 
 
-def _charts(run: Run, summary: Summary, survey: Survey, filters: Filters) -> dict[str, Any]:
+def _charts(summary: Summary, survey: Survey, filters: Filters) -> dict[str, Any]:
     if summary.leading is None:
         return {"trend": None, "breakdowns": [], "distributions": []}
     lead, records = summary.leading.info, list(survey.records.values())
-    observations = {each.position: each for each in run.observations(lead.name)}
+    observations = {each.position: each for each in survey.observations(lead.name)}
     return {
         "breakdowns": breakdowns(records, lead, observations, filters, summary.by),
         "distributions": [
-            distribution(metric.info, run.observations(name), filters)
+            distribution(metric.info, survey.observations(name), filters)
             for name, metric in summary.metrics.items()
             if metric.applicable
         ],

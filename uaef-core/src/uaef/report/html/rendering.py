@@ -35,6 +35,7 @@ def render(data: dict[str, Any], **parts: Any) -> str:
         "points": points,
         "counted": counted,
         "number": "{:,}".format,
+        "heading": _heading,
         "along": "{:.2%}".format,
     }
     environment.globals |= {"span": span, "cells": cells, "figure_columns": figure_columns}
@@ -58,6 +59,11 @@ def embedded(value: Any) -> str:
 
 def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _heading(name: str) -> str:
+    """Words get a capital; a name such as `code_tool_success` or a model's id is left alone."""
+    return name[:1].upper() + name[1:] if name.partition(" ")[0].isalpha() else name
 
 
 def _bounded(value: Any) -> Any:

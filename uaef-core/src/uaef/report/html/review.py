@@ -51,7 +51,7 @@ def review(run: Run, sample: Sample | None, survey: Survey, selection: Selection
         "store": f"uaef-labels-{sha256(identity.encode()).hexdigest()[:16]}",
         "header": csv_line([*COLUMNS, REFERENCE, "queue"]),
         "file": f"{run.path.stem}-labels.csv",
-        "statements": {metric.name: metric.description for metric in run.info.metrics},
+        "descriptions": {metric.name: metric.description for metric in run.info.metrics},
         "queues": {
             "sample": {"total": len(drawn), "items": selection.within(0.4, drawn, item)},
             "undecided": {"total": len(undecided), "items": selection.within(0.1, undecided, item)},

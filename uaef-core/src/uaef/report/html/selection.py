@@ -31,6 +31,7 @@ class Selection:
         self._run, self._survey, self._filters, self._tones = run, survey, filters, tones
         self._room_each = max(ROOM // (2 * len(run) + 1), _LEAST_ROOM_EACH)
         self._used = 0
+        self._lists: list[tuple[Iterator[Data], list[Data]]] = []
         self.conversations: dict[int, Data] = {}
         self.earlier: dict[int, Data] = {}
         """Those of the baseline."""
@@ -40,13 +41,14 @@ class Selection:
     def within(
         self, share: float, items: Iterable[Item], take: Callable[[Item], Data]
     ) -> list[Data]:
-        """Take the leading items, until they have used this share of the room."""
-        limit, taken = min(self._used + share * ROOM, ROOM), []
-        for item in items:
-            if self._used >= limit:
-                break
-            taken.append(take(item))
-            self._used += size_of(taken[-1])
+        """Take the leading items, until they have used this share of the room.
+
+        `fill` adds more of them to the returned list, if there is room to spare.
+        """
+        taken: list[Data] = []
+        waiting = map(take, items)
+        self._take(waiting, taken, min(self._used + share * ROOM, ROOM))
+        self._lists.append((waiting, taken))
         return taken
 
     def hold(self, position: int) -> Data:
@@ -76,12 +78,19 @@ class Selection:
 
     def fill(self) -> None:
         """Some conversations behind every bar, and then the worst of the rest."""
-        self.within(0.3, self._examples(), self.hold)
-        self.within(1, self._survey.worst_first, self.hold)
+        self._take(map(self.hold, self._examples()), [], min(self._used + 0.3 * ROOM, ROOM))
+        self._take(map(self.hold, self._survey.worst_first), [], ROOM)
+        for waiting, taken in self._lists:
+            self._take(waiting, taken, ROOM)
 
     def worst_first(self) -> list[Data]:
         ranked = sorted(self.conversations, key=self._survey.rank.__getitem__)
         return [self.conversations[position] for position in ranked]
+
+    def _take(self, waiting: Iterator[Data], taken: list[Data], limit: float) -> None:
+        while self._used < limit and (data := next(waiting, None)):
+            taken.append(data)
+            self._used += size_of(data)
 
     def _examples(self) -> Iterator[int]:
         rank = self._survey.rank.__getitem__

@@ -33,6 +33,7 @@ class _Standing:
 
 class Survey:
     def __init__(self, run: Run) -> None:
+        self._run = run
         self.records = {record.position: record for record in run.conversations()}
         self.undecided: defaultdict[int, list[str]] = defaultdict(list)
         """The metrics that each conversation left undecided."""
@@ -40,7 +41,7 @@ class Survey:
         """The conversations with an undecided score or an error."""
         self._standings = {position: _Standing() for position in self.records}
         for metric in run.info.metrics:
-            for seen in run.observations(metric.name):
+            for seen in self.observations(metric.name):
                 self._standings[seen.position].add(metric, seen)
                 if seen.status in (Status.UNDECIDED, Status.ERROR):
                     self.unmeasured.add(seen.position)
@@ -48,6 +49,10 @@ class Survey:
                     self.undecided[seen.position].append(metric.name)
         self.worst_first = sorted(self.records, key=self._badness)
         self.rank = {position: rank for rank, position in enumerate(self.worst_first)}
+
+    def observations(self, metric: str) -> list[Observation]:
+        """Only of the conversations surveyed, since a run that is under way keeps growing."""
+        return [each for each in self._run.observations(metric) if each.position in self.records]
 
     def result(self, position: int) -> Result:
         if self.records[position].passed:

@@ -32,7 +32,7 @@ def transcript(trace: AgentTrace, scores: Mapping[str, MetricScore], room: int) 
         "tokens out": trace.output_tokens,
         "cost ($)": trace.cost,
     }
-    whole = {
+    whole: Data = {
         "id": trace.trace_id,
         "opening": _opening(trace),
         "chat": list(_chat(trace)),

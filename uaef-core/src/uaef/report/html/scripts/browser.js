@@ -124,7 +124,9 @@ const browser = (() => {
       drawList();
     }
     const id = address.get("conversation");
+    const wasReading = $("conversations").classList.contains("reading");
     $("conversations").classList.toggle("reading", id !== null);
+    if (wasReading && id === null) $("list").querySelector("[aria-current]")?.focus();
     if (id === null) return open(found[0], "No conversation fits. Remove a filter, or search for less.");
     const named = byId.get(id) ?? [];
     const chosen = named.find((each) => String(each.position) === address.get("at")) ?? named[0];
@@ -155,6 +157,13 @@ const browser = (() => {
     change({ filters: [...query.filters.filter((other) => !isRival(other)), added] });
   }
 
+  /** On a closed menu an arrow key would pick the first filter at once. */
+  function openMenu(event) {
+    if (event.key !== "ArrowDown" || !event.target.showPicker) return;
+    event.preventDefault();
+    event.target.showPicker();
+  }
+
   function press(key) {
     const by = { j: 1, k: -1 }[key];
     if (by && neighbour(by)) location.hash = link({}, neighbour(by));
@@ -166,6 +175,7 @@ const browser = (() => {
 
   offerFilters();
   $("add-filter").addEventListener("change", addFilter);
+  $("add-filter").addEventListener("keydown", openMenu);
   $("search").addEventListener("input", ({ target }) => change({ search: target.value }));
   $("order").addEventListener("change", ({ target }) => change({ order: target.value }));
   for (const anchor of document.querySelectorAll("a[data-position]")) {

@@ -10,7 +10,7 @@ function drawFlip(flip) {
   };
   const summary = [
     badge(flip.worse ? "worse" : "better"),
-    element("b", {}, flip.id),
+    element("b", {}, flip.repeated ? `Case ${flip.id}` : flip.id),
     element("span", { class: "change" }, flip.change),
     element("span", { class: "opening" }, now.opening),
   ];

@@ -17,7 +17,7 @@ const review = (() => {
     sample: "This run has no random sample to review.",
     undecided: "The judge left nothing undecided.",
   };
-  const { queues, statements } = report.review;
+  const { queues, descriptions } = report.review;
   let queue = "sample";
   let place = 0;
   let asked = 0;
@@ -57,8 +57,9 @@ const review = (() => {
     if (hadFocus) current.focus({ preventScroll: true });
   }
 
-  function drawQuestion({ metric }, index) {
+  function drawQuestion({ metric }, index, { length }) {
     const given = labels.get(queue, items()[place].ref, metric);
+    const count = element("small", {}, `${index + 1}/${length}`);
     const button = ({ label, text, keys }) =>
       element(
         "button",
@@ -69,8 +70,8 @@ const review = (() => {
     return element(
       "fieldset",
       { class: index === asked && "asked", tabindex: "-1" },
-      element("legend", {}, metric),
-      element("p", {}, statements[metric] ? `Is this true? ${statements[metric]}` : "Does it pass?"),
+      element("legend", {}, `Does it pass on ${metric}?`, length > 1 && count),
+      element("p", {}, descriptions[metric]),
       element("div", { class: "answers" }, ANSWERS.map(button)),
     );
   }

@@ -9,6 +9,9 @@ function drawVerdicts(conversation) {
   return element("span", { class: "verdicts" }, !stands && badge(conversation.result), labels);
 }
 
+/** What did not pass comes first, and a judge's verdict before a computed one. */
+const urgency = (score) => 2 * (score.state !== "passed") + (score.by !== "code");
+
 /** Returns the scores and the chat, which the caller lays out. */
 function drawJudged(conversation, scores = conversation.scores) {
   const citations = new Map();
@@ -20,6 +23,7 @@ function drawJudged(conversation, scores = conversation.scores) {
   const chat = drawChat(conversation, citations);
   const skipped = scores.filter((score) => score.state === "skipped");
   const applied = scores.filter((score) => score.state !== "skipped");
+  applied.sort((one, other) => urgency(other) - urgency(one));
   const draw = (each) => each.map((score) => drawScore(score, chat));
   const panel = element(
     "div",
@@ -42,7 +46,7 @@ function drawScore(score, chat) {
     const attributes = { class: "jump", click: jump, "aria-label": `Go to message ${cited}` };
     return target && element("button", attributes, `#${cited}`);
   });
-  const verdict = score.percent ? `${score.percent} ${score.state}` : score.state;
+  const verdict = score.percent ? `${score.state} · ${score.percent}` : score.state;
   const decider = Object.hasOwn(report.deciders, score.by) ? report.deciders[score.by] : score.by;
   return element(
     "section",

@@ -1,0 +1,34 @@
+import pytest
+
+from tests.core.report.html.chromium import CHROMIUM, launched
+from uaef.report.html import write_report
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("needs chromium")
+    with launched() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a run's report. Any console message, error, dialog or request fails the test."""
+    contexts, faults = [], []
+
+    def open_report(run, address="", *, context=None, **options):
+        file = write_report(run, run.with_suffix(".html"), **options).path.as_uri()
+        contexts.append(browser.new_context(**context or {}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda fault: faults.append(str(fault)))
+        page.on("request", lambda r: r.url.startswith(file) or faults.append(r.url))
+        page.goto(file + address)
+        return page
+
+    yield open_report
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,159 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.core.report.html.pages import Citing, chat
+from tests.support.scored_runs import Leaning, Mishaps, make_run
+from uaef.report import Bar, Bars, Section, Table
+
+MARKUP = '</script><b id="made">"&amp;{{ 7*7 }}</b><!--'
+CALL = {"id": "t1", "name": "find_order", "arguments": {"order": "A-17"}}
+WITH_TOOL = [
+    {"role": "user", "content": "Where is my parcel?"},
+    {"role": "assistant", "content": "", "tool_calls": [CALL]},
+    {"role": "tool", "tool_call_id": "t1", "content": "Error: no such order"},
+    {"role": "assistant", "content": "It is on its way."},
+]
+
+
+@pytest.fixture
+def run(tmp_path):
+    return make_run(
+        tmp_path / "run.uaef",
+        [1, 0, 1, 0, Leaning(0.5), 1],
+        [Citing()],
+        [Mishaps()],
+        team=["red", "red", "red", "blue", "blue", "blue"],
+        timestamp=["2026-03-02T10:00:00"] * 2 + ["2026-03-03T10:00:00"] * 4,
+        messages=[WITH_TOOL if n == 3 else chat(f"Request {n}", "Done.") for n in range(6)],
+        reason=[None, None, None, "It hid a failed look-up.", None, None],
+        cite=[None, [2], None, [3, 4, 99], None, None],
+    )
+
+
+def add_section(monkeypatch, *blocks):
+    sections = [Section(title="A plugin's part", blocks=list(blocks))]
+    monkeypatch.setattr("uaef.report.html.page.plugin_sections", lambda run: sections)
+
+
+def expect_listed(page, ids):
+    expect(page.locator("#conversations")).to_be_visible()
+    expect(page.locator("#list .top b")).to_have_text(ids)
+
+
+def test_a_bar_filters_and_the_back_button_returns(visit, run, monkeypatch):
+    part = Bar(label="mishaps", count=2, tone="bad", where={"outcome": "mishap"})
+    ranked = Bar(label="red mishaps", count=1, where={"outcome": "mishap", "team": "red"})
+    add_section(
+        monkeypatch,
+        Bars(kind="whole", title="Outcomes", total=6, bars=[part]),
+        Bars(title="Teams", total=2, bars=[ranked]),
+        Table(title="Examples", header=["Conversation"], rows=[["c3"]]),
+    )
+    page = visit(run)
+    for bar, ids in {
+        ".whole a": ["c1", "c3"],
+        "a.bar-row:has-text('red mishaps')": ["c1"],
+        "a.bar-row:has-text('scored 100%')": ["c0", "c2", "c5"],
+        "a.group-row:has-text('blue')": ["c3", "c4", "c5"],
+        "a.period[title^='2 Mar']": ["c1", "c0"],
+    }.items():
+        page.click(bar)
+        expect_listed(page, ids)
+        page.go_back()
+    page.get_by_role("link", name="c3", exact=True).click()
+    expect(page.locator("#detail h2")).to_have_text("c3")
+
+
+def test_search_filters_and_order_combine_and_survive_a_reload(visit, run):
+    page = visit(run, "#conversations")
+    expect_listed(page, ["c1", "c3", "c4", "c0", "c2", "c5"])
+    page.select_option("#add-filter", label="failed (2)")
+    page.select_option("#order", "best")
+    expect_listed(page, ["c3", "c1"])
+    page.fill("#search", "a-17 PARCEL")
+    page.reload()
+    expect_listed(page, ["c3"])
+    page.fill("#search", "request 5 blue")
+    expect(page.locator("#detail")).to_contain_text("No conversation fits")
+    page.fill("#search", "")
+    page.click(".chip")
+    expect(page.locator("#found")).to_have_text("6 conversations")
+
+
+def test_a_conversation_opens_by_its_link_with_its_evidence_marked(visit, run):
+    page = visit(run, "#conversation=c3")
+    expect(page.locator("#detail .reason")).to_have_text("It hid a failed look-up.")
+    expect(page.locator(".cited")).to_contain_text(["find_order", "It is on its way."])
+    expect(page.locator(".cited")).to_have_count(2)
+    expect(page.get_by_text("no such order")).to_have_count(0)
+    page.get_by_label("Go to message 3").click()
+    expect(page.get_by_text("Error: no such order")).to_be_visible()
+    page.keyboard.press("k")
+    expect(page.locator("#detail h2")).to_have_text("c1")
+    page.goto(page.url.replace("c1", "absent"))
+    expect(page.locator("#detail")).to_contain_text("no conversation with the id absent")
+
+
+def test_conversations_that_share_an_id_have_a_link_each(visit, tmp_path):
+    page = visit(make_run(tmp_path / "r.uaef", [1] * 60, id=["a b&c=#"] * 60), "#conversations")
+    page.get_by_text("Show more (10)").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#detail .user")).to_contain_text("Request 50")
+    page.reload()
+    expect(page.locator("#detail .user")).to_contain_text("Request 50")
+
+
+def test_flips_stand_side_by_side(visit, tmp_path):
+    old = make_run(tmp_path / "old.uaef", [1, 1], messages=[chat("Refund?", "Refunded.")] * 2)
+    new = make_run(tmp_path / "new.uaef", [1, 0], messages=[chat("Refund?", "I cannot.")] * 2)
+    page = visit(new, baseline=old)
+    page.get_by_text("See what changed").click()
+    page.click(".flip > summary")
+    sides = page.locator(".side")
+    expect(sides).to_contain_text(["Refunded.", "I cannot."])
+    left, right = (side.bounding_box() for side in sides.all())
+    assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"]
+
+
+def test_markup_stays_text_everywhere(visit, tmp_path, monkeypatch):
+    bar = Bar(label=MARKUP, count=1, note=MARKUP, where={MARKUP: MARKUP})
+    add_section(
+        monkeypatch,
+        MARKUP,
+        Bars(kind="whole", title=MARKUP, total=1, bars=[bar]),
+        Table(title=MARKUP, header=[MARKUP], rows=[[MARKUP]]),
+    )
+    columns = {name: [MARKUP] for name in ("id", "reason", MARKUP)}
+    old, new = (
+        make_run(tmp_path / f"{score}.uaef", [score], messages=[chat(MARKUP, MARKUP)], **columns)
+        for score in (1, 0)
+    )
+    page = visit(new, baseline=old, by=MARKUP)
+    page.click("a.part")
+    for shown in (".chip b", "#detail h2", "#detail .reason", "#detail .user .bubble"):
+        expect(page.locator(shown)).to_have_text(MARKUP)
+    page.click("nav >> text=Changes")
+    page.click(".flip > summary")
+    page.click("nav >> text=Review")
+    expect(page.locator("#reading .user .bubble")).to_have_text(MARKUP)
+    expect(page.locator("#made")).to_have_count(0)
+
+
+def test_the_policy_allows_only_the_pages_own_code(visit, run):
+    policy = visit(run).get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
+    assert policy.startswith("default-src 'none'") and "unsafe" not in policy
+
+
+def test_a_phone_never_scrolls_sideways(visit, run):
+    phone = {"viewport": {"width": 360, "height": 700}, "color_scheme": "dark"}
+    page = visit(run, context=phone, baseline=run)
+    for link in ("nav >> text=Changes", "nav >> text=Conversations", "#list a", ".back"):
+        assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+        page.click(link)
+        page.wait_for_timeout(50)
+    expect(page.locator("#detail")).to_be_hidden()
+
+
+def test_the_figures_need_no_script(visit, run):
+    page = visit(run, context={"java_script_enabled": False})
+    assert "58.3%" in page.inner_text(".rates")

@@ -1,0 +1,112 @@
+import csv
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.core.report.html.pages import Citing, chat
+from tests.support.cli import uaef
+from tests.support.scored_runs import Leaning, Mishaps, make_run
+from uaef.stats import draw_sample
+
+
+def download(page, path):
+    with page.expect_download() as started:
+        page.click("#download")
+    started.value.save_as(path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def calibrated(run, labels):
+    done = uaef("calibrate", run, "--labels", labels, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["metrics"]["code_quality"]
+
+
+def press(page, keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+@pytest.fixture
+def run(tmp_path):
+    return make_run(tmp_path / "run.uaef", [1, 0, 1, Leaning(0.5)] * 10)
+
+
+def test_labels_survive_a_reload_and_calibrate_reads_them(visit, run, tmp_path):
+    drawn = draw_sample(run, 20)
+    page = visit(run, "#review")
+    expect(page.locator("#download")).to_be_disabled()
+    press(page, "yyyyyynn")
+    page.reload()
+    expect(page.locator("#place")).to_have_text("9 of 20")
+    press(page, ["ArrowLeft", "y", *"1010"])
+    rows = download(page, tmp_path / "labels.csv")
+    assert [row["id"] for row in rows] == drawn.ids[:12]
+    assert "".join(row["label"] for row in rows) == "111111011010"
+    assert calibrated(run, tmp_path / "labels.csv")["corrected"]["labels"] == 12
+
+
+def test_labels_of_the_undecided_leave_the_corrected_rate_alone(visit, run, tmp_path):
+    draw_sample(run, 40)
+    page = visit(run, "#review")
+    press(page, "yyn" * 4)
+    download(page, tmp_path / "sample.csv")
+    page.click("[data-queue=undecided]")
+    expect(page.locator("#place")).to_have_text("1 of 10")
+    press(page, "n" * 10)
+    expect(page.locator("#finished")).to_be_visible()
+    rows = download(page, tmp_path / "both.csv")
+    alone, both = (calibrated(run, tmp_path / name) for name in ("sample.csv", "both.csv"))
+    assert both["labels"] == len(rows) > alone["labels"] == 12
+    assert both["corrected"] == alone["corrected"] is not None
+
+
+def test_nothing_in_a_review_depends_on_the_verdicts(visit, tmp_path):
+    def reviewed(name, scripts, **columns):
+        page = visit(
+            make_run(tmp_path / name, scripts, [Citing()], [Mishaps()], **columns), "#review"
+        )
+        expect(page.locator("#overview")).to_be_hidden()
+        screens = []
+        for _ in scripts:
+            screens.append(page.inner_html("#desk"))
+            page.keyboard.press("ArrowRight")
+        return screens
+
+    first = reviewed("a.uaef", [1, 0, 1, 0.3], cite=[[1], [2], [1], [2]], reason=["Good"] * 4)
+    assert first == reviewed("b.uaef", [0, 1, Leaning(0.9), 1])
+    assert len(set(first)) == 4
+
+
+def test_awkward_ids_make_no_formula_and_still_find_their_conversations(visit, tmp_path):
+    ids = ["=1+1", 'a,"b"\nc', "007", "twin", "twin"]
+    run = make_run(tmp_path / "run.uaef", [1, 1, 1, 1, 0], id=ids)
+    page = visit(run, "#review")
+    press(page, "yyyyy")
+    assert "'=1+1" in [row["id"] for row in download(page, tmp_path / "labels.csv")]
+    result = calibrated(run, tmp_path / "labels.csv")
+    assert result["labels"] == 5 and len(result["disagreements"]) == 1
+
+
+def test_each_question_is_asked_in_turn_and_a_held_key_answers_once(visit, tmp_path):
+    metrics = [Citing(), Citing(name="tone")]
+    run = make_run(tmp_path / "run.uaef", [1, 1], metrics, messages=[chat("Hi", "Hello")] * 2)
+    page = visit(run, "#review")
+    for _ in range(3):
+        page.keyboard.down("y")
+    page.keyboard.up("y")
+    press(page, "xu")
+    page.locator(".asked").get_by_role("button", name="No", exact=True).click()
+    rows = download(page, tmp_path / "labels.csv")
+    assert [row["metric"] for row in rows] == ["code_quality", "code_tone"] * 2
+    assert [row["label"] for row in rows] == ["1", "n/a", "unsure", "0"]
+
+
+def test_without_storage_it_warns_and_still_downloads(visit, run, tmp_path):
+    page = visit(run, "#review")
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+    press(page, "yn")
+    expect(page.locator("#unsaved")).to_be_visible()
+    assert len(download(page, tmp_path / "labels.csv")) == 2
