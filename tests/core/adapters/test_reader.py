@@ -99,7 +99,7 @@ def test_a_bad_item_of_an_array_is_placed():
     items = [chat("a"), {"messages": 7}]
     text = json.dumps(items, indent=1)
     assert problem(save("a.json", text)).line == text.count("\n") - 2
-    assert str(problem(save("a.json", items))).startswith("a.json, line 1, record 2: ")
+    assert str(problem(save("a.json", items))).startswith("a.json, line 1: record 2: ")
 
 
 @pytest.mark.parametrize(

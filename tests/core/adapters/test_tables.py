@@ -169,3 +169,26 @@ def test_read_table():
         list(read_table("a.csv", ["id", "metric"]))
     with pytest.raises(UsageError, match="absent"):
         list(read_table("absent.csv", ["id"]))
+
+
+@given(st.text(st.characters(codec="utf-8", categories=["L", "S", "N"]), min_size=1))
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert said(traces(save("a.csv", f"role,text\nuser,{text}\n"))[0]) == [("user", text)]
+
+
+def test_another_code_page_is_refused():
+    assert "UTF-8" in problem(save("a.csv", "role,text\nuser,Привет\n".encode("cp1251"))).cause
+
+
+def test_a_damaged_byte_costs_its_conversation_alone():
+    content = "call,role,text\n1,user,café\n2,user,caf".encode() + b"\xe9\n"
+    (trace,), (bad,), _ = read(save("a.csv", content))
+    assert (said(trace), bad.line) == ([("user", "café")], 3)
+
+
+def test_amounts_as_spreadsheets_write_them():
+    table = "Question;Answer;LATENCY;Cost;Input tokens;\na;b;1,5;$0.02;1,200;\n"
+    (trace,) = traces(save("a.csv", table))
+    assert (trace.latency, trace.cost, trace.input_tokens, trace.metadata) == (1.5, 0.02, 1200, {})
+    (trace,) = traces(save("b.csv", "call,role,text,latency\n1,bot,a,1\n1,user,b,\n1,bot,c,2\n"))
+    assert trace.latency == 3

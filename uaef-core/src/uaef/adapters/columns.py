@@ -38,6 +38,11 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     ),
     "expected_tool_calls": ("expectedtoolcalls", "expectedtools"),
     "context": ("context", "contexts", "retrievedcontexts", "retrievalcontext"),
+    "input_tokens": ("inputtokens", "prompttokens"),
+    "output_tokens": ("outputtokens", "completiontokens"),
+    "latency": ("latency", "latencyseconds"),
+    "cost": ("cost", "costusd"),
+    "tool_calls": ("toolcalls",),
     "messages": ("messages",),
 }
 """For each field, its names without case or separators, the likeliest first."""

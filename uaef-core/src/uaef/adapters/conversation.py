@@ -8,14 +8,21 @@ from uaef.adapters.blocks import Fields, read_calls
 from uaef.adapters.context import ReadContext
 from uaef.adapters.messages import read_messages, unwrapped
 from uaef.adapters.times import read_time
-from uaef.adapters.values import as_text, count_tokens, first, read_documents, read_tools, unpacked
+from uaef.adapters.values import (
+    AMOUNT_KEYS,
+    as_text,
+    count_tokens,
+    first,
+    read_amount,
+    read_documents,
+    read_tools,
+    unpacked,
+)
 from uaef.models import AgentTrace, Handoff, Message, MessageRole
 
 ID_KEYS = ("id", "trace_id", "conversation_id", "conversationId", "thread_id", "custom_id")
 _CONTEXT_KEYS = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
 _COPIED_KEYS = ("case_id", "session_id", "id_generated", "retrieved_ids", "handoffs")
-_AMOUNT_KEYS = ("input_tokens", "output_tokens", "latency", "cost")
-_AMOUNT = re.compile(r"\d+(\.\d+)?")
 _HOLDS_USAGE = frozenset({"usage", "usage_metadata", "kwargs", "data", "message"})
 _TRUTH_READERS: dict[str, Callable[[Any], Any]] = {
     "expected_output": as_text,
@@ -48,7 +55,7 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
         fields["tools"] = read_tools(tools)
     fields["ground_truth"] = take_ground_truth(rest)
     _take_passages(rest, fields)
-    _take_usage(rest, messages, fields)
+    _take_usage(rest, messages, fields, context)
     _take_events(rest, fields, context)
     if (time := rest.pop("timestamp", None)) not in (None, ""):
         fields["timestamp"] = read_time(time)
@@ -80,19 +87,22 @@ def _take_passages(rest: Fields, fields: Fields) -> None:
             return
 
 
-def _take_usage(rest: Fields, messages: list[Any], fields: Fields) -> None:
+def _take_usage(rest: Fields, messages: list[Any], fields: Fields, context: ReadContext) -> None:
     if tokens := count_tokens([rest.get("usage")]):
         del rest["usage"]
     else:
         counted = [m for m in messages if type(m) is dict and not _HOLDS_USAGE.isdisjoint(m)]
         tokens = count_tokens(first(unwrapped(m), ("usage_metadata", "usage")) for m in counted)
     fields |= tokens
-    for key in _AMOUNT_KEYS:
+    for key in AMOUNT_KEYS:
         if (value := rest.pop(key, None)) in (None, ""):
             continue
-        # Anything but a number, such as "high" or a breakdown, stays as metadata.
-        is_number = type(value) in (int, float) or _AMOUNT.fullmatch(str(value))
-        (fields if is_number else rest)[key] = value
+        amount = read_amount(value, key)
+        if amount is None:
+            rest[key] = value
+            context.note(f"A record's {key} went into its metadata, as it is not a plain number.")
+        else:
+            fields[key] = amount
 
 
 def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:

@@ -18,14 +18,11 @@ class Problem:
     """With private data masked."""
     whole_file: bool = False
     """An unknown number of conversations was lost, rather than one."""
-    record: int | None = None
-    """Its place among the file's records, where the line does not tell it from its neighbours."""
 
     def __str__(self) -> str:
         file = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in self.file)
         line = f", line {self.line}" if self.line else ""
-        record = f", record {self.record}" if self.record else ""
-        return f"{file}{line}{record}: {self.cause}"
+        return f"{file}{line}: {self.cause}"
 
 
 class UnreadableFile(ValueError):

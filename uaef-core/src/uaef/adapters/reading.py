@@ -40,8 +40,8 @@ class _Piece(NamedTuple):
     fault: str | None
 
     def problem(self, error: Exception) -> Problem:
-        record = self.position if self.shares_line else None
-        return Problem(self.file, self.line, cause_of(error), record=record)
+        which = f"record {self.position}: " if self.shares_line else ""
+        return Problem(self.file, self.line, which + cause_of(error))
 
 
 class Reading:

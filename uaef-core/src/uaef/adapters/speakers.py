@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from unicodedata import normalize
 
 from uaef.models import MessageRole
 
@@ -26,10 +27,12 @@ USUAL_ROLES = {
     **dict.fromkeys(["tool", "function", "observation", "ipython"], MessageRole.TOOL),
 }
 EMAIL_ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
-_DETAIL = re.compile(r"\s*\([^()]*\)$|[ #]{0,2}\d+$|:$|(?:(?<=^agent)|(?<=^supervisor)) \w+$")
+_DETAIL = re.compile(r"\s*\([^()]*\)$|[ #]{0,2}\d+$|[:.]$|(?:(?<=^agent)|(?<=^supervisor)) \w+$")
 
 
 @lru_cache(maxsize=1024)
 def usual_name(speaker: str) -> str:
-    """ "END_USER" is "end user"; "Agent (Jo)", "Agent Jo" and "Agent 2" are "agent"."""
-    return _DETAIL.sub("", " ".join(re.split(r"[\s_-]+", speaker[:100].strip().lower())))
+    """So "END_USER" is "end user"; "Agent (Jo)", "Agent Jo" and "Agent 2" are "agent"."""
+    return _DETAIL.sub(
+        "", " ".join(re.split(r"[\s_-]+", normalize("NFKC", speaker[:100]).strip().lower()))
+    )

@@ -1,11 +1,17 @@
 """Small values that many formats share: text, tool definitions, passages and token counts."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
+from unicodedata import normalize
 
 from pydantic_core import from_json
 
+AMOUNT_KEYS = ("input_tokens", "output_tokens", "latency", "cost")
+_AMOUNT = re.compile(r"\d+([.,]\d+)?([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[,. ](?=\d{3}\b)")
+_TWO_READINGS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _TOKEN_KEYS = {
     "input_tokens": ("prompt_tokens", "input_tokens", "inputTokens", "promptTokens"),
     "output_tokens": ("completion_tokens", "output_tokens", "outputTokens", "completionTokens"),
@@ -77,6 +83,18 @@ def read_documents(documents: Any) -> tuple[list[str], list[str] | None]:
         texts.append(as_text(document))
     complete = ids and len(ids) == len(texts) and None not in ids
     return texts, [str(id_) for id_ in ids] if complete else None
+
+
+def read_amount(value: Any, key: str) -> float | None:
+    """One of `AMOUNT_KEYS` as a number; None if it is none, or could be two (1,234)."""
+    if type(value) in (int, float):
+        return None if value != value else value  # pandas writes a gap as NaN
+    text = normalize("NFKC", str(value)).strip().removeprefix("$")
+    if key.endswith("tokens"):
+        text = _THOUSANDS.sub("", text)
+    elif _TWO_READINGS.fullmatch(text):
+        return None
+    return float(text.replace(",", ".")) if _AMOUNT.fullmatch(text) else None
 
 
 def count_tokens(usages: Iterable[Any]) -> dict[str, int]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from uaef.cli.console import say, warn
 from uaef.cli.inputs import input_options
 from uaef.errors import UsageError
 
@@ -30,8 +31,7 @@ def convert(reader: "Reader", redact: "Redact") -> None:
     from uaef.privacy import Masker
 
     def tell(text: str) -> None:
-        masked = Masker(redact=redact).text(text)
-        click.echo("".join(c if c.isprintable() else "?" for c in masked), err=True)
+        warn(Masker(redact=redact).text(text))
 
     problems = 0
     for item in reader:
@@ -39,8 +39,10 @@ def convert(reader: "Reader", redact: "Redact") -> None:
             problems += 1
             tell(str(item))
         else:
-            sys.stdout.buffer.write(Masker(item, redact).trace.model_dump_json().encode() + b"\n")
-    sys.stdout.buffer.flush()
+            # Some tools split lines at these separators too.
+            line = Masker(item, redact).trace.model_dump_json()
+            say(line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029"))
+    sys.stdout.flush()
     if total := sum(reader.formats.values()):
         formats = ", ".join(f"{name} {count:,}" for name, count in reader.formats.items())
         unread = f"; {problems:,} unreadable" if problems else ""

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import zlib
 from collections.abc import Iterator
@@ -13,9 +14,13 @@ from uaef.adapters.problem import UnreadableFile
 
 UNDECODED = "it holds bytes that do not fit the file's encoding. Save the file as UTF-8"
 _CHUNK = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_BINARY = re.compile(r"[\x00-\x08]")
-_ASCII_END = re.compile(rb"(?s).*[\x00-\x7f]")
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\udc80-\udcff]")
+_MOST_CONTROLS_IN_TEXT = 0.05
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\n\0]{0,300}[\x80-\xff]*")
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{5}|[\xa1-\xff]{8}")  # no Western word has so many accents
+_NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252, nor Excel. Save it as UTF-8"
 
 
 class _Unpacked(io.RawIOBase):
@@ -77,17 +82,21 @@ def decoding(stream: IO[bytes]) -> Iterator[tuple[io.TextIOWrapper, str]]:
     """The stream as text, and that text's beginning. A byte that does not fit is kept escaped."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(
-        _sample(stream), cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if best is None or _BINARY.search(str(best)[:1000]):
-        raise UnreadableFile("it is not text in UTF-8, UTF-16 or Windows-1252, nor an Excel file")
+    sample = _sample(stream)
+    candidates = _WIDE_ENCODINGS if b"\0" in sample[:64] else _NARROW_ENCODINGS
+    # Chats are full of emoji and symbols, so no amount of "mess" may rule out valid UTF-8.
+    fitting = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+    best = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
+    if best is None or (best.encoding == "cp1252" and _OTHER_SCRIPT.search(sample)):
+        raise UnreadableFile(_NOT_TEXT)
     encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=None)
     try:
         head = text.read(_CHUNK)
         if not head.strip() and len(head) < _CHUNK:
             raise UnreadableFile("the file is empty")
+        if len(_CONTROL.findall(head[:4096])) > _MOST_CONTROLS_IN_TEXT * len(head[:4096]):
+            raise UnreadableFile(_NOT_TEXT)
         text.seek(0)
         yield text, head
     except UnicodeError as error:
@@ -105,13 +114,14 @@ def is_decoded(text: str) -> bool:
 
 
 def _sample(stream: IO[bytes]) -> bytes:
-    """The first stretch that says something of the encoding, ending on a whole character."""
-    sample = b""
-    while (chunk := stream.read(_CHUNK)) and (sample := chunk).isascii() and b"\0" not in chunk:
-        pass
-    if b"\0" in sample:
+    """The first text that says something of the encoding, so that later damage cannot sway it."""
+    sample = stream.read(_CHUNK)
+    if b"\0" in sample[:64]:
         sample = sample[:4096]
-    elif whole := _ASCII_END.match(sample := sample + stream.read(1024)):
-        sample = whole[0] if not whole[0].isascii() else sample
+    else:
+        while sample.isascii() and (chunk := stream.read(_CHUNK)):
+            sample = chunk
+        telling = not sample.isascii() and _BEYOND_ASCII.search(sample + stream.read(1024))
+        sample = telling[0] if telling else b""
     stream.seek(0)
     return sample

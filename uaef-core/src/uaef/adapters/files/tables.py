@@ -152,8 +152,9 @@ def _under_header(rows: Iterator[Record], is_header: HeaderTest) -> Table:
     for place, row in enumerate(top):
         if is_header(row.value):
             header = _unique(row.value)
+            unnamed = [name for name, cell in zip(header, row.value, strict=True) if not cell]
             body = (r for r in chain(top[place + 1 :], rows) if r.value != row.value)
-            return Table(header, True, (_keyed(r, header) for r in body))
+            return Table(header, True, (_keyed(r, header, unnamed) for r in body))
     widest = max((list(filter(None, row.value)) for row in top), key=len, default=[])
     return Table(widest, False, iter(()))
 
@@ -165,7 +166,7 @@ def _unique(names: list[str]) -> list[str]:
     return list(header)
 
 
-def _keyed(row: Record, header: list[str]) -> Record:
+def _keyed(row: Record, header: list[str], unnamed: list[str]) -> Record:
     cells, fault = row.value, row.fault
     if fault:
         return row._replace(value=None)
@@ -177,4 +178,8 @@ def _keyed(row: Record, header: list[str]) -> Record:
     elif not is_decoded("".join(cells)):
         cells, fault = [cell.encode(errors="replace").decode() for cell in cells], UNDECODED
     cells += [""] * (len(header) - len(cells))
-    return Record(dict(zip(header, cells, strict=False)), row.line, row.sheet, fault)
+    keyed = dict(zip(header, cells, strict=False))
+    for name in unnamed:
+        if not keyed[name]:
+            del keyed[name]
+    return Record(keyed, row.line, row.sheet, fault)

@@ -10,7 +10,7 @@ from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
 from uaef.adapters.messages import SILENT, is_exchange, is_message, take_exchange
 from uaef.adapters.times import moment
-from uaef.adapters.values import as_text, unpacked
+from uaef.adapters.values import AMOUNT_KEYS, as_text, read_amount, unpacked
 from uaef.models import AgentTrace
 
 _MESSAGE_FIELDS = ("role", "content", "timestamp", "tool_calls", "tool_call_id", "name")
@@ -73,6 +73,8 @@ class Utterances(GroupingAdapter):
             elif _is_blank(row.get("role", True)):
                 raise ValueError("a row of this conversation has text but no speaker")
             messages.append({key: value for key, value in row.items() if value != ""})
+        if all(SILENT in message for message in messages):
+            raise ValueError("no row of this conversation has text")
         return messages
 
 
@@ -141,6 +143,13 @@ def _shared_fields(rows: list[Fields], context: ReadContext) -> Fields:
         values = [row[column] for row in rows if not _is_blank(row.get(column))]
         if column in _NOT_SHARED or column == "id" or not values:
             continue
+        if column in AMOUNT_KEYS and len(values) > 1:
+            # A figure on several rows may be each row's own, or the conversation's, repeated.
+            amounts = [read_amount(value, column) for value in values]
+            if len(set(amounts)) > 1 and None not in amounts:
+                values = [sum(filter(None, amounts))]
+            elif None not in amounts:
+                context.note(f"A {column} that every row repeats was taken as the conversation's.")
         if all(value == values[0] for value in values):
             shared[column] = values[0]
         elif column in _LAST_TURN_FIELDS:

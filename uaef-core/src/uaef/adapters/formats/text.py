@@ -106,7 +106,7 @@ def read_transcript(text: str, context: ReadContext) -> list[Fields]:
     except ValueError as error:
         raise ValueError(f"{error}, or text if the line is part of a message") from None
     for message in messages:
-        message["content"] = "\n".join(message.pop("lines")).strip()
+        message["content"] = "\n".join(map(str.rstrip, message.pop("lines"))).strip()
     return messages
 
 
