@@ -35,6 +35,7 @@ class Settings(TypedDict, total=False):
     fuse: bool
     triage: bool
     max_cost: float | None
+    deadline: float | None
     prices: Mapping[str, Price]
 
 

@@ -4,10 +4,11 @@ import tomllib
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 from uaef.errors import UsageError, describe_invalid
 from uaef.judges import Price
+from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.privacy import Redact
 
 FILE_NAME = "uaef.toml"
@@ -19,6 +20,7 @@ class Config(BaseModel):
     judge: str | None = None
     redact: Redact = "default"
     concurrency: PositiveInt = 8
+    deadline: PositiveFloat = DEFAULT_DEADLINE
     metrics: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Options by metric or option group. A table with `use` declares a metric of its own."""
     thresholds: dict[str, Any] = Field(default_factory=dict)

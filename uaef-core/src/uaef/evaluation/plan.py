@@ -11,6 +11,7 @@ from uaef.evaluation.analysis import Analysis
 from uaef.evaluation.config import Config
 from uaef.evaluation.selection import MetricChoice, Selection, Tables
 from uaef.judges import Judge, JudgeSession, LocalJudge, Price, resolve_judge
+from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.metrics import JudgeMetric, Metric, MetricRegistry, default_registry
 from uaef.models import Usage
 from uaef.privacy import Redact
@@ -34,9 +35,13 @@ class Step:
         return self.metric.cost_kind == "llm" and not isinstance(self.judge, LocalJudge)
 
     @property
+    def embedder(self) -> str | None:
+        """What an `embed_` metric's option of that name says."""
+        return getattr(self.metric.options, "embedder", None)
+
+    @property
     def is_paid(self) -> bool:
-        embedder = getattr(self.metric.options, "embedder", "local")
-        return self.has_remote_judge or not str(embedder).startswith("local")
+        return self.has_remote_judge or not str(self.embedder or "local").startswith("local")
 
     @property
     def has_local_method(self) -> bool:
@@ -53,6 +58,8 @@ class Judging:
     triage: bool = False
     dry_run: bool = False
     max_cost: float | None = None
+    deadline: float = DEFAULT_DEADLINE
+    """Seconds that one request may take."""
     prices: Mapping[str, Price] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -78,6 +85,8 @@ class Plan:
         for step in self.steps:
             if step.has_remote_judge and step.judge is not None:
                 session.check(step.judge)
+            if step.embedder:
+                session.check(session.embedder(step.embedder))
         return session
 
     def prepare(self) -> None:
@@ -129,6 +138,7 @@ def make_plan(
         if names.issuperset(analysis.needs)
     )
     concurrency = config.concurrency if concurrency is None else concurrency
+    judging["deadline"] = judging.get("deadline") or config.deadline
     judging["prices"] = {**config.prices, **(judging.get("prices") or {})}
     plan = Plan(steps, analyses, Judging(concurrency, **judging), redact or config.redact)
     _check_judges(plan)

@@ -1,0 +1,104 @@
+import math
+from uuid import uuid4
+
+import pytest
+from pydantic import ValidationError
+
+from tests.support.conversations import chat
+from uaef.metrics import ScoreNormalizer
+from uaef.models import AgentTrace, MetricScore, ToolCall, Usage, turns_of
+
+
+def calling(*calls):
+    return {"role": "assistant", "tool_calls": [{"name": n, "id": i} for n, i in calls]}
+
+
+def result(call_id, content):
+    return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+def test_a_result_pairs_with_the_latest_open_call_of_its_id():
+    messages = [calling(("lost", "x")), calling(("a", "x")), result("x", "1")]
+    messages += [calling(("b", "x"), ("c", "y")), result("y", "3"), result("x", "2")]
+    calls = AgentTrace(messages=messages).tool_calls
+    assert [(c.name, c.result) for c in calls] == [
+        ("lost", None),
+        ("a", "1"),
+        ("b", "2"),
+        ("c", "3"),
+    ]
+
+
+def test_a_call_given_in_two_places_is_listed_once():
+    listed = [ToolCall(name="a", error="denied"), ToolCall(name="b")]
+    trace = AgentTrace(messages=[calling(("a", None))], tool_calls=listed)
+    assert [(call.name, call.error) for call in trace.tool_calls] == [("a", "denied"), ("b", None)]
+    assert [call.name for call in trace.unplaced_tool_calls] == ["b"]
+    assert AgentTrace.model_validate_json(trace.model_dump_json()) == trace
+
+
+def test_ids_are_text_and_a_missing_one_is_marked_as_generated():
+    given = uuid4()
+    assert AgentTrace(trace_id=given, case_id=7).model_dump(include={"trace_id", "case_id"}) == {
+        "trace_id": str(given),
+        "case_id": "7",
+    }
+    assert AgentTrace().id_generated
+    assert not AgentTrace(trace_id="007").id_generated
+
+
+@pytest.mark.parametrize(
+    ("outcome", "failed"),
+    [
+        ("Error: no such order", True),
+        ('{"status": "failed"}', True),
+        ({"ok": False}, True),
+        ('{"error": null, "rows": 0}', False),
+        ("Errors found: none", False),
+        ("{not json", False),
+    ],
+)
+def test_a_failed_call_is_recognised(outcome, failed):
+    assert ToolCall(name="f", result=outcome).failed is failed
+
+
+def test_turns_pair_replies_with_what_they_answer():
+    trace = chat("S rules", "A Welcome", "U a", "U b", ("f", {}, "ok"), "A c", "A d", "U e", "H f")
+    (turn,) = turns_of(trace)
+    assert (turn.input, turn.output, turn.replies, turn.start) == ("a\nb", "c\nd", (7, 8), 2)
+    assert [call.name for call in turn.tool_calls] == ["f"]
+
+
+def test_a_score_is_built_from_either_scale():
+    assert MetricScore(metric_name="m", percent=95).score == 0.95
+    assert MetricScore(metric_name="m", score=0.57).percent == 57
+    assert (ScoreNormalizer.from_1_to_5(4), ScoreNormalizer.from_0_to_1(0.25)) == (75, 25)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"score": 25},
+        {"score": math.nan},
+        {"percent": 101},
+        {"score": 0.5, "percent": 60},
+        {},
+        {"status": "error", "score": 0},
+        {"status": "undecided", "passed": True},
+    ],
+)
+def test_an_impossible_score_is_refused(fields):
+    with pytest.raises(ValidationError):
+        MetricScore(metric_name="m", **fields)
+
+
+@pytest.mark.parametrize("value", [0, 6, math.nan])
+def test_a_value_outside_its_scale_is_not_clamped(value):
+    with pytest.raises(ValueError, match="outside the scale"):
+        ScoreNormalizer.from_1_to_5(value)
+
+
+def test_an_unknown_cost_makes_the_sum_unknown():
+    priced = Usage(requests=1, cost_usd=0.5)
+    assert (priced + priced + Usage(cached=1)).cost_usd == 1
+    assert (priced + Usage(requests=1)).cost_usd is None

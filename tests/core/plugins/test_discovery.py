@@ -1,0 +1,116 @@
+"""Discovery through real entry points, in distributions laid out as an installer leaves them."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.cli import uaef
+from uaef.metrics import MetricRegistry
+from uaef.plugins import PluginManager
+
+PLUGIN = """
+from uaef.metrics import Metric
+from uaef.plugins import hookimpl
+
+class Mine(Metric):
+    name = {metric!r}
+    def evaluate(self, context):
+        return self.scored(1)
+
+@hookimpl
+def {hook}(registry):
+    registry.register(Mine)
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(module, metric="code_mine", hook="uaef_register_metrics", name=None, source=None):
+        (tmp_path / f"{module}.py").write_text(source or PLUGIN.format(metric=metric, hook=hook))
+        info = tmp_path / f"{module}-1.0.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[uaef.metrics]\n{name or module} = {module}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        modules.append(module)
+
+    modules = []
+    yield install
+    for module in modules:
+        sys.modules.pop(module, None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "problem"),
+    [
+        ({"source": "import no_such_library"}, "no_such_library"),
+        ({"source": "raise SystemExit(1)"}, "SystemExit"),
+        ({"source": "x = 1"}, "implements no hook"),
+        ({"hook": "uaef_register_metric"}, "Did you mean 'uaef_register_metrics'"),
+        ({"metric": "unprefixed"}, "llm_, embed_ or code_"),
+        ({"metric": "code_tool_success"}, "Metric already registered"),
+        ({"name": "core"}, "has a plugin of that name"),
+    ],
+)
+def test_a_faulty_plugin_is_named_and_the_others_work(install, caplog, fault, problem):
+    install("a_faulty", **fault)
+    install("z_sound", metric="code_sound")
+    registry = MetricRegistry(PluginManager())
+    assert {"code_sound", "containment"} <= set(registry.names())
+    assert registry.registrations["code_tool_success"].plugin == "core"
+    assert "a_faulty" in caplog.text
+    assert problem in caplog.text
+
+
+def test_the_command_lists_a_broken_plugin_with_its_cause(install, tmp_path):
+    install("broken", source="import no_such_library")
+    done = uaef("plugins", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 0
+    assert "broken: could not be loaded: ModuleNotFoundError" in done.stdout
+
+
+def python(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_disabling_is_remembered_and_a_disabled_plugin_is_not_imported():
+    assert uaef("plugins", "disable", "contact-center").returncode == 0
+    python(
+        """
+import sys
+from uaef.metrics import list_metrics, register_use_case_specific_metrics
+from uaef.plugins import list_plugins
+assert "containment" not in list_metrics()
+assert [p.enabled for p in list_plugins() if p.name == "contact-center"] == [False]
+assert "uaef_contact_center" not in sys.modules
+from uaef.metrics.use_case_specific import ContainmentMetric
+assert "containment" not in list_metrics()
+register_use_case_specific_metrics()
+register_use_case_specific_metrics()
+assert "containment" in list_metrics()
+"""
+    )
+    assert "containment" not in uaef("metrics").stdout
+    assert uaef("plugins", "enable", "contact-center").returncode == 0
+    assert "containment" in uaef("metrics").stdout
+
+
+def test_importing_opens_no_socket_writes_no_file_and_loads_nothing_heavy():
+    python(
+        """
+import logging, os, sys
+sys.dont_write_bytecode = True
+def watch(event, arguments):
+    writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event in ("socket.__new__", "os.mkdir", "os.putenv"):
+        os._exit(9)
+sys.addaudithook(watch)
+import uaef.api, uaef.runs, uaef.stats, uaef.report, uaef.testing, uaef.metrics
+uaef.metrics.list_metrics()
+assert not {"boto3", "numpy", "onnxruntime", "jinja2", "genai_prices"} & set(sys.modules)
+assert not logging.root.handlers
+"""
+    )

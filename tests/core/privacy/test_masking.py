@@ -1,0 +1,120 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.conversations import chat
+from uaef.privacy import Masker, find_private
+from uaef.privacy.finding import might_be_private
+
+CARD = "4111111111111111"
+PRIVATE = [
+    ("card {}.", CARD),
+    ("it's {} 12 27", "4111 1111 1111 1111"),
+    ("order 88 {}", "5555-5555-5555-4444"),
+    ("amex {}", "3782 822463 10005"),
+    ("uh {} yes", " ".join(CARD)),
+    ("{}", "4111.1111.1111.1111"),
+    ("{}", "4111\u00a01111\u00a01111\u00a01111"),
+    ("{}", "4111\t1111\t1111\t1111"),
+    ("{}", "4111\n1111\n1111\n1111"),
+    ("カード{}です", "４１１１１１１１１１１１１１１１"),
+    ("{}", "219-09-9999"),
+    ("my social security number is {}", "219099999"),
+    ("key {} leaked", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("use {}", "sk-" + "a1B2" * 8),
+    ("Authorization: Bearer {}", "abc123.def456-ghi"),
+    ("postgres://app:{}@db/shop", "s3cret"),
+    ("my password is {}, help", "Tr0ub4dor"),
+    ("My password is {}.", "swordfish"),
+    ("password: {}", "hunter2!"),
+    ('{{"api_key": "{}"}}', "plain words"),
+    ("aws_secret_access_key={}", "wJalrXUtnFEMI/K7MDENG"),
+    ("the PIN is {}", "4821"),
+    ("cvv {}", "737"),
+]
+HARMLESS = [
+    "4111111111111112",
+    "at 1715785200000 and 20240515150000",
+    "order 1234567890123452",
+    "2024-05-15 2024-05-16 15:00:00",
+    "0.4111111111111111",
+    "ticket 000-12-3456, part AB-219-09-9999",
+    "account 219099999",
+    "my password is incorrect.",
+    "My password is expired",
+    "Reset your password: go to https://example.com/reset",
+    "Your password was reset.",
+    "shipping 4821",
+    "a@example.com or 415-555-0142",
+]
+
+
+@pytest.mark.parametrize(("form", "secret"), PRIVATE)
+def test_private_data_is_masked_alone_and_within_a_conversation(form, secret):
+    text = form.format(secret)
+    assert [text[found.start : found.end] for found in find_private(text)] == [secret]
+    assert secret not in Masker(chat(f"U {text}")).trace.messages[0].content
+    masked = Masker().text(text)
+    assert Masker().text(masked) == masked
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_look_alikes_survive(text):
+    assert Masker().text(text) == text
+
+
+def test_redact_all_adds_addresses_and_phone_numbers():
+    text = "a.b@example.com, (415) 555-0142, +44 20 7946 0958, order 5120 on 2026-11-02"
+    masked = "[EMAIL_1], [PHONE_1], [PHONE_2], order 5120 on 2026-11-02"
+    assert Masker(redact="all").text(text) == masked
+
+
+def test_a_value_keeps_its_number_within_a_conversation_and_ids_stay():
+    trace = chat(
+        "U 5555555555554444 or 4111 1111 1111 1111",
+        ("pay", {"card": int(CARD), "password": "letmein"}, f"charged {CARD}"),
+        trace_id=CARD,
+        metadata={"note": CARD},
+    )
+    before = trace.model_copy(deep=True)
+    masker = Masker(trace)
+    assert masker.text(f"leaked {CARD}") == "leaked [CARD_2]"
+    (call,) = masker.trace.tool_calls
+    assert call.arguments == {"card": "[CARD_2]", "password": "[CREDENTIAL_1]"}
+    assert (call.result, masker.trace.metadata) == ("charged [CARD_2]", {"note": "[CARD_2]"})
+    assert masker.trace.trace_id == CARD
+    assert trace == before
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [("What is your SSN?", "219099999"), ("Please enter your PIN", "4821")],
+)
+def test_a_bare_answer_to_a_request_for_a_secret_is_masked(question, answer):
+    trace = chat(f"A {question}", f"U {answer}", ("verify", {"value": answer}, "ok"))
+    assert answer not in json.dumps(Masker(trace).trace.model_dump(exclude={"trace_id"}))
+
+
+def test_an_excerpt_never_keeps_part_of_a_card():
+    assert "4111" not in Masker().excerpt("x" * 20 + " " + CARD, 30)
+
+
+def test_half_an_emoji_can_be_stored():
+    assert "hi ?" in Masker(chat("U hi \ud83d")).trace_json
+
+
+@given(st.text("0123456789", min_size=14, max_size=14), st.sampled_from(["", " ", "-"]))
+def test_exactly_one_check_digit_makes_a_card(body, separator):
+    def written(digits):
+        return separator.join(digits[start : start + 4] for start in range(0, 16, 4))
+
+    assert sum(bool(find_private(written(f"4{body}{check}"))) for check in range(10)) == 1
+
+
+@given(st.text(max_size=20), st.sampled_from(PRIVATE), st.text(max_size=20))
+def test_the_quick_screen_never_misses(before, case, after):
+    text = f"{before}\n{case[0].format(case[1])}\n{after}"
+    assert might_be_private(text, "default")
+    assert might_be_private(json.dumps(text, ensure_ascii=False), "default")
