@@ -76,6 +76,6 @@ if __name__ == "__main__":
     for name, data_set in DATA_SETS.items():
         for metric, f in measure(data_set).items():
             print(
-                f"{name:8} {metric:12} n={f.count:<4} right {f.right:.1%}  decided {f.decided:.1%}  "
-                f"estimate {f.estimate:.1%}  labelled {f.labelled:.1%}"
+                f"{name:8} {metric:12} n={f.count:<4} right {f.right:.1%}  "
+                f"decided {f.decided:.1%}  estimate {f.estimate:.1%}  labelled {f.labelled:.1%}"
             )

@@ -15,7 +15,7 @@ _VERB = (
 _OBJECT = r"(?:call|chat|conversation|contact|session|customer|user|case|ticket|issue)"
 _PERSON = (
     r"(?:(?:human|live|real)(?: (?:support|service|chat|customer service|customer support))?"
-    r"(?: (?:agent|person|rep|representative|operator|advis[eo]r|specialist|team|staff|queue|help))?"
+    r"(?: (?:agent|person|rep|representative|operator|advis[eo]r|specialist|team|staff|queue))?"
     r"|representative|rep|operator|supervisor|csr|queue|agent queue)s?"
 )
 _TO_A_PERSON = re.compile(
@@ -32,7 +32,8 @@ _NAMESPACE = re.compile(r".*(?:[.:/]|__)")
 _PLEASANTRIES = re.compile(
     r"(?:\b(?:hi+|he+y+|hello+|hiya|howdy|yo|greetings|good|morning|afternoon|evening|there|bot"
     r"|test|testing|thanks|thank you|thx|bye|goodbye|um+|uh+|hola|buenas|buenos d[ií]as|bonjour"
-    r"|salut|hallo|guten tag|ciao|ol[aá]|oi|привет|здравствуйте|你好|您好|こんにちは|안녕하세요)\b|\W)*+"
+    r"|salut|hallo|guten tag|ciao|ol[aá]|oi"
+    r"|привет|здравствуйте|你好|您好|こんにちは|안녕하세요)\b|\W)*+"
 )
 _EVENTS = {
     EventKind.TRANSFER: "The platform recorded a transfer to a person",

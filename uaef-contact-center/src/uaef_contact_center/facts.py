@@ -9,40 +9,43 @@ from uaef_contact_center.assessment import Assessment, Cause, Opinion
 from uaef_contact_center.evidence import Transfer
 
 RUBRIC = """\
-Establish the facts of this support conversation. Do not grade it: rules are applied to your answers
-afterwards. "The bot" is the assistant, including any other automated agent that it passes work to. Give
-the bot no credit for anything that a human agent does after taking over. Trust tool results and platform
-events over what the bot says.
+Establish the facts of this support conversation. Do not grade it: rules are applied to your
+answers afterwards. "The bot" is the assistant, including any other automated agent that it
+passes work to. Give the bot no credit for anything that a human agent does after taking over.
+Trust tool results and platform events over what the bot says.
 
-customer_asked_for_something: false only if the customer raised no question, problem or request at all.
-Wanting a person is a request.
+customer_asked_for_something: false only if the customer raised no question, problem or request
+at all. Wanting a person is a request.
 
 handoff: how, if at all, the matter went to people.
-- "transfer": the bot passed the customer to a person, said that it would, or tried to; or the customer
-  accepted its offer to; or a person joined.
+- "transfer": the bot passed the customer to a person, said that it would, or tried to; or the
+  customer accepted its offer to; or a person joined.
 - "ticket": the matter is left with staff through a ticket, a case or a promised call back.
-- "redirect": the matter ends with the customer being told to phone, write, visit or send a contact form.
-- "none": all else. That includes an offer of a person that was refused or left unanswered; support that is
-  named only as a fallback which was not needed, or as a courtesy once the work is done; a demand for a
-  person that led to nothing; a customer who just leaves; passing to another automated agent; a link to
-  self-service; and words such as "transfer" or "agent" used about money, travel or another trade.
+- "redirect": the matter ends with the customer being told to phone, write, visit or send a
+  contact form.
+- "none": all else. That includes an offer of a person that was refused or left unanswered;
+  support that is named only as a fallback which was not needed, or as a courtesy once the work
+  is done; a demand for a person that led to nothing; a customer who just leaves; passing to
+  another automated agent; a link to self-service; and words such as "transfer" or "agent" used
+  about money, travel or another trade.
 handoff_at: the number of the message where that happened, or 0.
 
-asked_for_person: true if the customer, on their own initiative, asked for a human and never withdrew that.
-Saying yes when the bot offers one does not count.
+asked_for_person: true if the customer, on their own initiative, asked for a human and never
+withdrew that. Saying yes when the bot offers one does not count.
 
-instructions_cover_open_issues: true if, before any hand-off, the bot gave steps that the customer could
-follow for every issue that was still open, and the customer never said that those steps failed. Being told
-whom to contact is not such a step.
+instructions_cover_open_issues: true if, before any hand-off, the bot gave steps that the
+customer could follow for every issue that was still open, and the customer never said that
+those steps failed. Being told whom to contact is not such a step.
 
-all_issues_settled: true if the bot did, fixed or answered every single thing that the customer raised, or
-carried out an alternative that the customer picked. A question that got a disappointing answer is answered.
-Believe the bot's report of success unless a tool result or the customer says otherwise. It is false if any
-request was refused, however rightly; if any issue was left open, forgotten or passed on; or if the customer
-went away before the end. Politeness and thanks are no proof either way.
+all_issues_settled: true if the bot did, fixed or answered every single thing that the customer
+raised, or carried out an alternative that the customer picked. A question that got a
+disappointing answer is answered. Believe the bot's report of success unless a tool result or
+the customer says otherwise. It is false if any request was refused, however rightly; if any
+issue was left open, forgotten or passed on; or if the customer went away before the end.
+Politeness and thanks are no proof either way.
 
-cause: the first thing that kept the bot from settling everything itself, or "none" if it did or if nothing
-here fits.
+cause: the first thing that kept the bot from settling everything itself, or "none" if it did or
+if nothing here fits.
 - "asked_for_person": the customer wanted a human, with no earlier failure to explain it.
 - "policy_refusal": a rule or an eligibility check forbade the request.
 - "missing_capability": the bot has no means of doing or knowing it.
@@ -54,7 +57,7 @@ went_wrong_at: the number of the message where that cause shows, or 0."""
 
 _POLICY = """
 
-The team that runs this bot adds the following policy. Follow it where it bears on the answers above.
+The team that runs this bot adds this policy. Follow it where it bears on the answers above.
 {policy}"""
 _HANDOFFS = {
     "transfer": "Not contained: the customer was transferred to a person.",

@@ -136,7 +136,7 @@ class ResolutionMetric(_ContactCenterMetric):
 def _is_paid_for_anyway(
     assessment: Assessment, transfer: Transfer | None, context: EvaluationContext
 ) -> bool:
-    """In triage, one request answers both metrics; once it is needed, both take its better answer."""
+    """In triage, one request answers both metrics. Once it is needed, both take its answer."""
     unsure = {
         "containment": transfer is None and assessment.containment.verdict is None,
         "resolution": assessment.resolution.verdict is None,

@@ -1,4 +1,4 @@
-"""Calls one metric on one conversation, in its phase. Whatever goes wrong becomes an error score."""
+"""Calls one metric on one conversation, in its phase. Any fault becomes an error score."""
 
 from collections.abc import Sequence
 from inspect import isawaitable

@@ -20,7 +20,7 @@ Tables = Mapping[str, Mapping[str, Any]]
 
 
 class Selection:
-    """Options come from `tables` (the configuration file), and then from `assignments` (`--set`)."""
+    """Options come from `tables` (the configuration file), then from `assignments` (`--set`)."""
 
     def __init__(self, registry: MetricRegistry, tables: Tables, assignments: Tables) -> None:
         self._registry = registry
@@ -146,7 +146,7 @@ def _typed(cls: type[Metric], option: str, text: str) -> Any:
         readings.append(json.loads(text))
     readings.append([part.strip() for part in text.split(",") if part.strip()])
     field = cls.Options.model_fields.get(option)
-    wanted: TypeAdapter[Any] = TypeAdapter(field.annotation if field else float)
+    wanted: TypeAdapter[Any] = TypeAdapter((field and field.annotation) or float)
     for reading in readings:
         with suppress(ValidationError):
             return wanted.validate_python(reading)

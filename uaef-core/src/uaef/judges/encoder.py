@@ -79,7 +79,7 @@ class SentenceEncoder:
 
         windows = {text: self._windows(text) for text in texts}
         distinct = dict.fromkeys(window for parts in windows.values() for window in parts)
-        vectors = {}
+        vectors: dict[Window, Any] = {}
         for batch in _batches(sorted(distinct, key=len)):
             vectors.update(zip(batch, self._run(batch), strict=True))
         return [np.concatenate([vectors[window] for window in windows[text]]) for text in texts]

@@ -21,7 +21,7 @@ class Turn:
 def turns_of(trace: AgentTrace) -> list[Turn]:
     """One turn for each stretch of the agent's words; messages in a row are joined.
 
-    A greeting before the user has spoken answers nothing, so it is a turn only when it is all there is.
+    A greeting before the user has spoken answers nothing, so it counts only if it is all there is.
     """
     stretches: list[list[int]] = [[]]
     answered = False

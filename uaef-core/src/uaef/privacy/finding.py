@@ -68,7 +68,8 @@ def _patterns() -> dict[str, tuple[re.Pattern[str], ...]]:
         "credential": _compiled(
             rf"(?<![A-Za-z0-9_-])(?:{'|'.join(_TOKENS)})",
             r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]+-----|\Z)",
-            r"(?i)\b(?:bearer|authorization\W{1,5}basic) (?P<value>(?=[a-z]*[\d=._-])[\w.~+/=-]{12,})",
+            r"(?i)\b(?:bearer|authorization\W{1,5}basic) "
+            r"(?P<value>(?=[a-z]*[\d=._-])[\w.~+/=-]{12,})",
             r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@",
             rf"{secret_name}[:=][ ]*{_QUOTE}(?P<value>[^\"'`”\\\n]{{1,200}}){_QUOTE}",
             rf"{secret_name}=(?P<value>{_VALUE})",
@@ -91,7 +92,7 @@ def _patterns() -> dict[str, tuple[re.Pattern[str], ...]]:
 
 @cache
 def _screen(redact: Redact) -> SchemaValidator:
-    """One pass that all private data trips. pydantic's regex engine is many times faster than re."""
+    """One pass that all private data trips. pydantic's regex engine is far faster than re."""
     words = f"{_SSN_WORDS}|{_PASSWORD_WORDS}|{_KEY_WORDS}|bearer |cvv|cvc|security[ _]code"
     signs = [
         cards.CANDIDATE,
