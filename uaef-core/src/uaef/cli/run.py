@@ -1,12 +1,13 @@
 """`uaef run`."""
 
 import re
-import sys
-from collections.abc import Callable, Iterator
+import signal
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import click
@@ -15,15 +16,17 @@ from uaef.adapters import Reader
 from uaef.cli import STOPPED_EARLY
 from uaef.cli.console import say, say_json, warn
 from uaef.cli.inputs import input_options
+from uaef.cli.progress import ProgressLine
 from uaef.cli.show import check_gates, present, summary_options
 from uaef.errors import UsageError
 from uaef.evaluation import Config, LocalScheduler, Plan, make_plan
-from uaef.runs import estimate_run, record_run
-from uaef.runs.recording import SchedulerFactory
+from uaef.models import Usage
+from uaef.report.overview import cost_in_words
+from uaef.runs.recording import SchedulerFactory, estimate_run, record_run
 from uaef.runs.settings import describe_metrics
+from uaef.stats.wording import counted
 
-_SECONDS_BEFORE_PROGRESS = 2
-_SECONDS_BETWEEN_LOGGED_PROGRESS = 10
+_PROBLEMS_SHOWN = 10
 
 
 @click.command()
@@ -72,8 +75,8 @@ def run(
 
     With neither -m nor --suite, the free built-in metrics run.
     """
-    if resume and overwrite:
-        raise UsageError("Give --resume or --overwrite, not both.")
+    if overwrite and not out:
+        raise UsageError("--overwrite needs --out, to name the run that it replaces.")
     plan = make_plan(
         _names(metrics) if metrics else None,
         _names(suite),
@@ -83,11 +86,11 @@ def run(
         **settings,
     )
     check_gates(gates, describe_metrics(plan))
+    out = out or _default_out(reader.paths, resume=resume)
     if dry_run:
-        raise SystemExit(_present_estimate(reader, plan, as_json))
-    out = out or _default_out(reader.paths, reuse=resume or overwrite)
+        raise SystemExit(_present_estimate(reader, plan, out if resume else None, as_json))
     try:
-        with _progress() as progress:
+        with _ending_as_on_ctrl_c(), ProgressLine() as progress:
             stored = record_run(
                 reader,
                 out,
@@ -96,9 +99,11 @@ def run(
                 overwrite=overwrite,
                 gates=gates,
                 scheduler=_scheduler(scheduler),
-                progress=progress,
+                progress=progress.advance,
             )
     except KeyboardInterrupt:
+        if not out.exists():
+            raise
         warn(f"Interrupted. What was scored is in {out}; add --resume to go on.")
         raise SystemExit(STOPPED_EARLY) from None
     with stored:
@@ -119,11 +124,11 @@ def _assignments(sets: tuple[str, ...]) -> dict[str, dict[str, str]]:
     return assignments
 
 
-def _default_out(paths: list[str], *, reuse: bool) -> Path:
-    """Named after the input, and numbered so as to replace nothing."""
+def _default_out(paths: list[str], *, resume: bool) -> Path:
+    """Named after the input, and numbered so as to replace nothing. The last one is resumed."""
     name = re.sub(r"[^\w-]", "", Path(paths[0]).name.split(".")[0]).strip("-") or "run"
     names = (Path(f"{name}.uaef" if n == 1 else f"{name}-{n}.uaef") for n in count(1))
-    if reuse:
+    if resume:
         return [Path(f"{name}.uaef"), *takewhile(Path.exists, names)][-1]
     return next(path for path in names if not path.exists())
 
@@ -137,43 +142,44 @@ def _scheduler(address: str | None) -> SchedulerFactory:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[], object]]:
-    from tqdm import tqdm
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """`kill`, `docker stop` and a cancelled CI job send SIGTERM."""
 
-    live = sys.stderr.isatty()
-    with tqdm(
-        bar_format="{n:,} conversations in {elapsed}" + ("" if live else "\n"),
-        delay=_SECONDS_BEFORE_PROGRESS,
-        mininterval=0.2 if live else _SECONDS_BETWEEN_LOGGED_PROGRESS,
-        miniters=1,
-        leave=False,
-    ) as bar:
-        yield bar.update
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        handler = signal.getsignal(signal.SIGINT)  # the event loop has its own
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
-def _present_estimate(reader: Reader, plan: Plan, as_json: bool) -> int:
-    with _progress() as progress:
-        conversations, problems, usage = estimate_run(reader, plan, progress)
-    for problem in problems:
+def _present_estimate(reader: Reader, plan: Plan, resume: Path | None, as_json: bool) -> int:
+    with ProgressLine() as progress:
+        conversations, problems, usage = estimate_run(reader, plan, progress.advance, resume=resume)
+    for problem in problems[:_PROBLEMS_SHOWN]:
         warn(f"Unreadable: {problem}")
+    if len(problems) > _PROBLEMS_SHOWN:
+        warn(f"Unreadable: {len(problems) - _PROBLEMS_SHOWN:,} more.")
     if as_json:
         counts = {"conversations": conversations, "unreadable": len(problems)}
         say_json({"dry_run": True, **counts, "usage": usage.model_dump()})
     else:
-        say(f"Dry run of {conversations:,} conversations: nothing was sent or stored.")
-        spared = [
-            f"{number:,} {how}"
-            for number, how in (
-                (usage.cached, "cached"),
-                (usage.saved_by_triage, "saved by triage"),
-            )
-            if number
-        ]
-        say(f"Requests  {usage.requests:,}" + (f" (besides {', '.join(spared)})" if spared else ""))
-        if usage.requests:
-            say(f"Tokens    about {usage.input_tokens:,} in and {usage.output_tokens:,} out")
-            unknown = "cost unknown: give the model's price under [prices] in uaef.toml"
-            say(
-                f"Cost      {unknown if usage.cost_usd is None else f'about ${usage.cost_usd:,.2f}'}"
-            )
+        say(f"Dry run of {counted(conversations, 'conversation')}: nothing was sent or stored.")
+        say("\n".join(_estimate_lines(usage)))
     return STOPPED_EARLY if problems else 0
+
+
+def _estimate_lines(usage: Usage) -> Iterator[str]:
+    savings = {"cached": usage.cached, "saved by triage": usage.saved_by_triage}
+    spared = ", ".join(f"{number:,} {how}" for how, number in savings.items() if number)
+    yield f"Requests  {usage.requests:,}" + (f" (besides {spared})" if spared else "")
+    if not usage.requests:
+        return
+    yield f"Tokens    about {usage.input_tokens:,} in and {usage.output_tokens:,} out"
+    if usage.cost_usd is None:
+        yield "Cost      unknown: give the model's price under [prices] in uaef.toml"
+    else:
+        yield f"Cost      {cost_in_words(usage.cost_usd).removeprefix('cost ')}"

@@ -12,6 +12,10 @@ from uaef.models import EvaluationResult, Usage
 Deliver = Callable[[Job, EvaluationResult], None]
 
 
+class CannotContinueError(Exception):
+    """The remaining jobs will not be delivered. The message is one sentence for the user."""
+
+
 class Scheduler(Protocol):
     @property
     def usage(self) -> Usage:
@@ -25,15 +29,21 @@ class Scheduler(Protocol):
         """Take jobs as they are needed, and deliver each result once, in any order."""
 
 
+def conversations_at_once(plan: Plan) -> int | None:
+    """None where no metric waits for anything, so that one at a time is as quick as any number."""
+    if plan.is_paid:  # more conversations than requests, so that a retry's wait idles no slot
+        return 2 * plan.judging.concurrency
+    waits = any(step.is_async and not step.judge for step in plan.steps)
+    return plan.judging.concurrency if waits else None
+
+
 class LocalScheduler:
     """Runs a plan in this process."""
 
     def __init__(self, plan: Plan, spent: Usage | None = None) -> None:
         self._evaluator = Evaluator(plan)
         self._session = plan.open_session(spent)
-        # More conversations than requests are under way, so that a retry's wait idles no slot.
-        waits = plan.is_paid or any(step.is_async and not step.judge for step in plan.steps)
-        self._workers = plan.judging.concurrency * (2 if plan.is_paid else 1) if waits else 1
+        self._workers = conversations_at_once(plan) or 1
         plan.prepare()
 
     @property
@@ -46,7 +56,7 @@ class LocalScheduler:
 
     def run(self, jobs: Iterable[Job], deliver: Deliver) -> None:
         if self._evaluator.needs_event_loop:
-            _run_to_end(self.run_async(jobs, deliver))
+            run_to_end(self.run_async(jobs, deliver))
         else:
             for job in jobs:
                 deliver(job, self._evaluator.evaluate_now(job))
@@ -68,7 +78,7 @@ class LocalScheduler:
             self._session.close()
 
 
-def _run_to_end(work: Coroutine[Any, Any, None]) -> None:
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
     """Inside a running loop, as in a notebook, the work gets a loop and a thread of its own."""
     if not _loop_is_running():
         asyncio.run(work)

@@ -3,16 +3,20 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from uaef.errors import UsageError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"UAEF")
+_APPLICATION_ID_OFFSET = 68
 _OWNER_ONLY = 0o600
+_SECONDS_TO_WAIT_FOR_OTHERS = 60
+_SIDE_FILES = ("-wal", "-shm", "-journal")
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
+PRAGMA journal_mode = MEMORY;
 BEGIN;
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
@@ -34,6 +38,7 @@ CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, cause TEXT NOT NULL, wh
 
 def create(path: Path, info_json: str) -> None:
     """Make an empty run. It appears under its name whole or not at all."""
+    path = path.resolve()
     draft = path.with_name(path.name + "-new")
     draft.unlink(missing_ok=True)
     os.close(os.open(draft, os.O_CREAT | os.O_EXCL, _OWNER_ONLY))
@@ -43,21 +48,52 @@ def create(path: Path, info_json: str) -> None:
         connection.execute("INSERT INTO documents VALUES ('info', ?)", [info_json])
         connection.commit()
         connection.close()
-        for suffix in ("-wal", "-shm", "-journal"):  # an earlier run's would corrupt this one
+        for suffix in _SIDE_FILES:  # an earlier run's would corrupt this one
             path.with_name(path.name + suffix).unlink(missing_ok=True)
         draft.replace(path)
+    except sqlite3.OperationalError as error:
+        raise UsageError(unwritable(path, error)) from None
     finally:
         connection.close()
         draft.unlink(missing_ok=True)
 
 
+def is_run(path: Path) -> bool:
+    """Going by its header alone, so that a damaged run counts too."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        file.seek(_APPLICATION_ID_OFFSET)
+        return int.from_bytes(file.read(4)) == _APPLICATION_ID
+
+
+def unwritable(path: Path, error: sqlite3.Error) -> str:
+    return f"{path.name} could not be written ({error}): check its permissions and the free space."
+
+
+def unreadable(path: Path, error: sqlite3.DatabaseError) -> str:
+    if isinstance(error, sqlite3.OperationalError):
+        return f"{path} cannot be read: {error}."
+    return damaged(path)
+
+
+def damaged(path: Path) -> str:
+    return f"{path} is damaged, or was copied only in part. Copy it again, or repeat the run."
+
+
 def connect(path: Path) -> sqlite3.Connection:
     if not path.is_file():
         raise UsageError(f"There is no run file at {path}.")
-    # Results are delivered from another thread when the caller has an event loop of its own.
-    connection = sqlite3.connect(
-        f"{path.resolve().as_uri()}?mode=rw", uri=True, check_same_thread=False
-    )
+    try:
+        connection = sqlite3.connect(
+            f"{path.resolve().as_uri()}?mode=rw",
+            _SECONDS_TO_WAIT_FOR_OTHERS,
+            uri=True,
+            # Results come from another thread when the caller has an event loop of its own.
+            check_same_thread=False,
+        )
+    except sqlite3.OperationalError as error:
+        raise UsageError(unreadable(path, error)) from None
     try:
         _check_format(connection, path)
     except UsageError:
@@ -73,7 +109,7 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
     except sqlite3.DatabaseError as error:
         foreign = error.sqlite_errorcode == sqlite3.SQLITE_NOTADB
-        raise UsageError(not_a_run if foreign else f"{path} cannot be read: {error}.") from None
+        raise UsageError(not_a_run if foreign else unreadable(path, error)) from None
     if application != _APPLICATION_ID:
         raise UsageError(not_a_run)
     if version > FORMAT_VERSION:
@@ -98,4 +134,7 @@ def sole_writer(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        # Removed while it is held, which a rival notices. Windows removes it on release.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
         lock.release()

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,15 +11,18 @@ from typing import Any
 from uaef.adapters import Problem, Reader, to_trace
 from uaef.errors import UsageError
 from uaef.evaluation import Job, LocalScheduler, Plan, Scheduler, make_plan
-from uaef.models import AgentTrace, EvaluationResult, MetricScore, Status, Usage
+from uaef.evaluation.scheduling import CannotContinueError
+from uaef.models import AgentTrace, EvaluationResult, Usage
 from uaef.privacy import Masker
 from uaef.runs import database
 from uaef.runs.records import ProblemRecord, RunInfo
+from uaef.runs.resuming import EarlierWork, take_up
 from uaef.runs.run import Run
-from uaef.runs.settings import check_resumable, describe_run
+from uaef.runs.settings import describe_run
 from uaef.runs.writer import RunWriter
 
 Item = AgentTrace | Problem
+Progress = Callable[[], object]
 SchedulerFactory = Callable[[Plan, Usage | None], Scheduler]
 _PROBLEMS_SHOWN = 10
 
@@ -32,118 +36,98 @@ def record_run(
     overwrite: bool = False,
     gates: Iterable[str] = (),
     scheduler: SchedulerFactory = LocalScheduler,
-    progress: Callable[[], object] = lambda: None,
+    progress: Progress = lambda: None,
     **settings: Any,
 ) -> Run:
     """Score a file, a folder or conversations in memory, and return the stored run.
 
-    Give a `plan`, or the keywords of `uaef.api.evaluate`. If the judge, the budget or the disk
-    gives out, the run is returned with `info.stopped` set.
+    Give a `plan`, or the keywords of `uaef.api.evaluate`. If the judge, the budget, the cluster or
+    the disk gives out, the run is returned with `info.stopped` set.
     """
+    if plan and settings:
+        raise TypeError(f"Give {min(settings)}= to make_plan, since a plan is passed.")
+    if resume and overwrite:
+        raise UsageError("Give --resume or --overwrite, not both.")
     plan, out = plan or make_plan(**settings), Path(out)
     reader, items = _open(source)
     with database.sole_writer(out):
-        _check_destination(out, resume=resume, overwrite=overwrite)
+        if not resume:
+            _check_destination(out, overwrite=overwrite)
         info = describe_run(plan, reader)
-        finished: set[int] = set()
-        kept: dict[int, dict[str, MetricScore]] = {}
-        if resume:
-            with Run(out) as earlier:
-                check_resumable(out, earlier.info, info)
-                info.created_at, info.usage = earlier.info.created_at, earlier.info.usage
-                finished, kept = _earlier_work(earlier)
-        items = _with_a_conversation(items)
-        engine = scheduler(plan, info.usage if resume else None)
+        earlier = take_up(out, info) if resume else EarlierWork()
+        items = _with_a_conversation(items, plan)
+        engine = scheduler(plan, earlier.usage)
         if not resume:
             database.create(out, info.model_dump_json())
         recording = _Recording(out, plan, info, engine, progress)
-        recording.keep_gates(list(gates))
-        recording.run(recording.jobs(items, reader, finished, kept))
+        jobs = _jobs(items, plan, earlier, recording.add_problem, progress)
+        recording.run(jobs, reader, list(gates))
     run = Run(out)
-    run.info.stopped = info.stopped  # a full disk cannot record that it is full
+    run.info.stopped, run.info.usage = info.stopped, engine.usage  # a full disk records neither
     return run
 
 
 def estimate_run(
-    reader: Reader, plan: Plan, progress: Callable[[], object] = lambda: None
-) -> tuple[int, list[Problem], Usage]:
-    """How many conversations there are, what is unreadable, and what a run would ask of judges."""
-    problems: list[Problem] = []
-    count = 0
+    reader: Reader, plan: Plan, progress: Progress = lambda: None, *, resume: Path | None = None
+) -> tuple[int, list[ProblemRecord], Usage]:
+    """How many conversations there are, what is unreadable, and what a run would ask of judges.
 
-    def jobs() -> Iterator[Job]:
-        nonlocal count
-        for item in _with_a_conversation(iter(reader)):
-            if isinstance(item, Problem):
-                problems.append(item)
-            else:
-                count += 1
-                yield Job(count, item, Masker(item, plan.redact))
+    With `resume`, the usage is that of finishing the run at that path.
+    """
+    earlier = take_up(resume, describe_run(plan, reader)) if resume else EarlierWork()
+    problems: list[ProblemRecord] = []
+    conversations = 0
+
+    def count(*_: object) -> None:
+        nonlocal conversations
+        conversations += 1
+        progress()
 
     paid = tuple(step for step in plan.steps if step.is_paid)
     engine = LocalScheduler(Plan(paid, (), replace(plan.judging, dry_run=True), plan.redact))
-
-    def tick(job: Job, result: EvaluationResult) -> None:
-        progress()
-
-    engine.run(jobs(), tick)
-    return count, problems, engine.usage
+    items = _with_a_conversation(iter(reader), plan)
+    engine.run(_jobs(items, plan, earlier, problems.append, count), count)
+    return conversations, problems, engine.usage
 
 
 class _Recording:
     def __init__(
-        self,
-        out: Path,
-        plan: Plan,
-        info: RunInfo,
-        engine: Scheduler,
-        progress: Callable[[], object],
+        self, out: Path, plan: Plan, info: RunInfo, engine: Scheduler, progress: Progress
     ) -> None:
-        self._plan, self._info, self._engine, self._progress = plan, info, engine, progress
+        self._out, self._plan, self._info = out, plan, info
+        self._engine, self._progress = engine, progress
         self._writer = RunWriter(out, self._current_info, paid=plan.is_paid)
+        self.add_problem = self._writer.add_problem
 
-    def keep_gates(self, gates: list[str]) -> None:
-        if gates:
-            self._writer.keep("gates", gates)
-
-    def jobs(
-        self,
-        items: Iterator[Item],
-        reader: Reader | None,
-        finished: set[int],
-        kept: dict[int, dict[str, MetricScore]],
-    ) -> Iterator[Job]:
-        position = 0
-        for item in items:
-            if isinstance(item, Problem):
-                record = ProblemRecord(str(item.file), item.line, item.cause, item.whole_file)
-                self._writer.add_problem(record)
-                continue
-            if position in finished:
-                self._progress()
-            else:
-                masker = Masker(item, self._plan.redact)
-                yield Job(position, item, masker, kept=kept.pop(position, {}))
-            position += 1
-        if reader:
-            self._info.formats = dict(reader.formats)
-            self._info.speakers = Masker(redact=self._plan.redact).value(dict(reader.speakers))
-            self._info.notes = list(reader.notes)
-
-    def run(self, jobs: Iterator[Job]) -> None:
+    def run(self, jobs: Iterator[Job], reader: Reader | None, gates: list[str]) -> None:
         try:
+            self._writer.begin(gates)
+            self._score(jobs, reader)
             self._writer.commit()
-            self._engine.run(jobs, self._store)
-            self._info.all_read, self._info.stopped = True, self._engine.stopped
-            self._writer.commit()
-        except sqlite3.OperationalError as error:
-            self._info.stopped = f"The run file could not be written: {error}."
-        except KeyboardInterrupt:
-            self._info.stopped = "Interrupted."
-            self._writer.commit()
+        except sqlite3.DatabaseError as error:
+            self._info.stopped = f"{database.unwritable(self._out, error)} Then add --resume."
+        except BaseException as error:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            self._info.stopped = "Interrupted." if interrupted else "It ended with an error."
+            with suppress(sqlite3.DatabaseError):
+                self._writer.commit()
             raise
         finally:
             self._writer.close()
+
+    def _score(self, jobs: Iterator[Job], reader: Reader | None) -> None:
+        try:
+            self._engine.run(jobs, self._store)
+        except CannotContinueError as error:
+            self._info.stopped = str(error)
+        else:
+            self._info.all_read, self._info.stopped = True, self._engine.stopped
+        finally:
+            if reader:
+                masker = Masker(redact=self._plan.redact)
+                self._info.formats = dict(reader.formats)
+                self._info.speakers = masker.value(dict(reader.speakers))
+                self._info.notes = masker.value(reader.notes)
 
     def _store(self, job: Job, result: EvaluationResult) -> None:
         self._writer.add(job.position, job.masker.trace, job.masker.trace_json, result)
@@ -154,6 +138,31 @@ class _Recording:
         return self._info
 
 
+def _jobs(
+    items: Iterator[Item],
+    plan: Plan,
+    earlier: EarlierWork,
+    on_problem: Callable[[ProblemRecord], None],
+    on_finished: Progress,
+) -> Iterator[Job]:
+    position = 0
+    for item in items:
+        if isinstance(item, Problem):
+            on_problem(_masked(item, plan))
+            continue
+        if position in earlier.finished:
+            on_finished()
+        else:
+            kept = earlier.kept.pop(position, {})
+            yield Job(position, item, Masker(item, plan.redact), kept=kept)
+        position += 1
+
+
+def _masked(problem: Problem, plan: Plan) -> ProblemRecord:
+    mask = Masker(redact=plan.redact).text
+    return ProblemRecord(mask(problem.file), problem.line, mask(problem.cause), problem.whole_file)
+
+
 def _open(source: str | Path | Reader | Iterable[Any]) -> tuple[Reader | None, Iterator[Item]]:
     if isinstance(source, str | Path):
         source = Reader([str(source)])
@@ -162,39 +171,25 @@ def _open(source: str | Path | Reader | Iterable[Any]) -> tuple[Reader | None, I
     return None, map(to_trace, source)
 
 
-def _check_destination(out: Path, *, resume: bool, overwrite: bool) -> None:
-    if resume or not out.exists():
+def _check_destination(out: Path, *, overwrite: bool) -> None:
+    if not out.exists() or (out.is_file() and not out.stat().st_size):  # as `mktemp` leaves it
         return
+    if not database.is_run(out):  # such as the input, named by a slip of the hand
+        raise UsageError(f"{out} exists and is not a run file. Choose another --out.")
     if not overwrite:
         raise UsageError(
             f"{out} exists. Choose another --out, or add --resume to finish it or --overwrite to "
             "replace it."
         )
-    Run(out).close()  # only a run is ever replaced, never the input by a slip of the hand
 
 
-def _with_a_conversation(items: Iterator[Item]) -> Iterator[Item]:
+def _with_a_conversation(items: Iterator[Item], plan: Plan) -> Iterator[Item]:
     """The same items, once it is known that at least one is a conversation."""
-    problems: list[Item] = []
+    problems: list[Problem] = []
     for item in items:
         if isinstance(item, AgentTrace):
-            return chain(problems, [item], items)
+            return chain[Item](problems, [item], items)
         problems.append(item)
-    shown = "".join(f"\n  {problem}" for problem in problems[:_PROBLEMS_SHOWN])
+    shown = "".join(f"\n  {_masked(problem, plan)}" for problem in problems[:_PROBLEMS_SHOWN])
     more = len(problems) - _PROBLEMS_SHOWN
     raise UsageError(f"No conversation could be read.{shown}" + f"\n  and {more} more" * (more > 0))
-
-
-def _earlier_work(run: Run) -> tuple[set[int], dict[int, dict[str, MetricScore]]]:
-    """The positions that are done, and the good scores of those that have an error."""
-    failed = {
-        observation.position
-        for metric in run.info.metrics
-        for observation in run.observations(metric.name)
-        if observation.status is Status.ERROR
-    }
-    kept = {
-        position: {n: s for n, s in run.scores(position).items() if s.status is not Status.ERROR}
-        for position in failed
-    }
-    return {record.position for record in run.conversations()} - failed, kept

@@ -1,7 +1,9 @@
 """Reads a stored run."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -33,14 +35,15 @@ class Run:
         self._connection.close()
 
     def __len__(self) -> int:
-        return int(self._connection.execute("SELECT count(*) FROM conversations").fetchone()[0])
+        return int(self._value("SELECT count(*) FROM conversations"))
 
     def __bool__(self) -> bool:
         return True
 
     @cached_property
     def info(self) -> RunInfo:
-        return RunInfo.model_validate(self.document("info"))
+        with self._reading():
+            return RunInfo.model_validate(self.document("info"))
 
     def metric(self, name: str) -> MetricInfo:
         """One of the run's metrics or rates, by its name with or without the prefix."""
@@ -57,77 +60,116 @@ class Run:
 
     def conversations(self) -> Iterator[ConversationRecord]:
         """In the order of the input."""
-        rows = self._connection.execute("SELECT * FROM conversations ORDER BY position")
-        for position, id_, generated, case_id, opening, started, passed, metadata, labels in rows:
-            yield ConversationRecord(
-                position,
-                id_,
-                bool(generated),
-                case_id,
-                opening,
-                datetime.fromisoformat(started) if started else None,
-                bool(passed),
-                json.loads(metadata),
-                json.loads(labels),
-            )
+        with self._reading():
+            for row in self._connection.execute("SELECT * FROM conversations ORDER BY position"):
+                yield _conversation(*row)
 
     def trace(self, position: int) -> AgentTrace:
-        query = "SELECT json FROM transcripts WHERE position = ?"
-        return AgentTrace.model_validate_json(
-            self._connection.execute(query, [position]).fetchone()[0]
-        )
+        stored = self._value("SELECT json FROM transcripts WHERE position = ?", position)
+        if stored is None:
+            raise UsageError(f"{self.path} has no conversation at position {position}.")
+        with self._reading():
+            return AgentTrace.model_validate_json(stored)
 
     def scores(self, position: int, *, rates: bool = False) -> dict[str, MetricScore]:
         """One conversation's scores, in the run's order; with `rates`, the derived ones too."""
         query = f"SELECT {_SCORE_COLUMNS} FROM scores WHERE metric = ? AND position = ?"
-        return {
-            metric.name: _score(*row)
-            for metric in self.info.metrics
-            if rates or metric.kind != "rate"
-            for row in self._connection.execute(query, [metric.name, position])
-        }
+        names = [metric.name for metric in self.info.metrics if rates or metric.kind != "rate"]
+        with self._reading():
+            return {
+                name: _score(*row)
+                for name in names
+                for row in self._connection.execute(query, [name, position])
+            }
 
     def scores_of(self, metric: str) -> Iterator[tuple[int, MetricScore]]:
         """Each conversation's position and its score for one metric."""
         query = f"SELECT position, {_SCORE_COLUMNS} FROM scores WHERE metric = ? ORDER BY position"
-        for position, *row in self._connection.execute(query, [self.metric(metric).name]):
-            yield position, _score(*row)
+        with self._reading():
+            for position, *row in self._connection.execute(query, [self.metric(metric).name]):
+                yield position, _score(*row)
 
     def observations(self, metric: str) -> list[Observation]:
         """Much quicker than `scores_of`, where reasons and metadata are not needed."""
-        rows = self._connection.execute(
+        query = (
             "SELECT position, case_id, status, score, probability, scores.passed, decided_by "
-            "FROM scores JOIN conversations USING (position) WHERE metric = ? ORDER BY position",
-            [self.metric(metric).name],
+            "FROM scores JOIN conversations USING (position) WHERE metric = ? ORDER BY position"
         )
-        return [
-            Observation(position, case_id, _STATUSES[status], score, probability, _flag(passed), by)
-            for position, case_id, status, score, probability, passed, by in rows
-        ]
+        with self._reading():
+            rows = self._connection.execute(query, [self.metric(metric).name])
+            return [
+                Observation(position, case, _STATUSES[status], score, chance, _flag(passed), by)
+                for position, case, status, score, chance, passed, by in rows
+            ]
 
     def common_reasons(self, metric: str, status: Status, most: int = 3) -> list[tuple[str, int]]:
         """The commonest reasons for a status, with their counts."""
-        return self._connection.execute(
-            "SELECT reason, count(*) FROM scores WHERE metric = ? AND status = ? "
-            "GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?",
-            [self.metric(metric).name, status.value, most],
-        ).fetchall()
+        with self._reading():
+            return self._connection.execute(
+                "SELECT reason, count(*) FROM scores WHERE metric = ? AND status = ? "
+                "GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?",
+                [self.metric(metric).name, status.value, most],
+            ).fetchall()
 
     def problems(self) -> list[ProblemRecord]:
-        rows = self._connection.execute("SELECT * FROM problems ORDER BY rowid")
+        with self._reading():
+            rows = self._connection.execute("SELECT * FROM problems ORDER BY rowid").fetchall()
         return [ProblemRecord(file, line, cause, bool(whole)) for file, line, cause, whole in rows]
 
     def document(self, name: str) -> Any:
         """A JSON value that is kept with the run, or None."""
-        query = "SELECT json FROM documents WHERE name = ?"
-        row = self._connection.execute(query, [name]).fetchone()
-        return json.loads(row[0]) if row else None
+        stored = self._value("SELECT json FROM documents WHERE name = ?", name)
+        with self._reading():
+            return None if stored is None else json.loads(stored)
 
     def keep(self, name: str, value: Any) -> None:
         """Store a JSON value with the run, in place of an earlier one of that name."""
-        with database.sole_writer(self.path), self._connection:
-            query = "INSERT OR REPLACE INTO documents VALUES (?, ?)"
-            self._connection.execute(query, [name, json.dumps(value, allow_nan=False)])
+        query = "INSERT OR REPLACE INTO documents VALUES (?, ?)"
+        try:
+            with database.sole_writer(self.path), self._connection:
+                self._connection.execute(query, [name, json.dumps(value, allow_nan=False)])
+        except sqlite3.DatabaseError as error:
+            raise UsageError(database.unwritable(self.path, error)) from None
+
+    def _value(self, query: str, *values: object) -> Any:
+        with self._reading():
+            row = self._connection.execute(query, values).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (UsageError, sqlite3.ProgrammingError):  # the caller's fault, not the file's
+            raise
+        except sqlite3.DatabaseError as error:
+            raise UsageError(database.unreadable(self.path, error)) from None
+        except (ValueError, KeyError):
+            raise UsageError(database.damaged(self.path)) from None
+
+
+def _conversation(
+    position: int,
+    id_: str,
+    generated: int,
+    case_id: str | None,
+    opening: str,
+    started: str | None,
+    passed: int,
+    metadata: str,
+    labels: str,
+) -> ConversationRecord:
+    return ConversationRecord(
+        position,
+        id_,
+        bool(generated),
+        case_id,
+        opening,
+        datetime.fromisoformat(started) if started else None,
+        bool(passed),
+        json.loads(metadata),
+        json.loads(labels),
+    )
 
 
 def _flag(value: int | None) -> bool | None:

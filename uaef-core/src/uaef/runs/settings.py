@@ -2,10 +2,8 @@
 
 import hashlib
 from datetime import UTC, datetime
-from pathlib import Path
 
 from uaef.adapters import Reader
-from uaef.errors import UsageError
 from uaef.evaluation import Analysis, Plan
 from uaef.evaluation.plan import Step
 from uaef.plugins import list_plugins
@@ -23,7 +21,7 @@ def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
     identities = {getattr(step.judge, "identity", None) for step in plan.steps}
     return RunInfo(
         created_at=datetime.now(UTC),
-        inputs=reader.paths if reader else [],
+        inputs=Masker(redact=plan.redact).value(reader.paths if reader else []),
         input_fingerprint=reader.fingerprint() if reader else None,
         metrics=describe_metrics(plan),
         settings={
@@ -34,30 +32,6 @@ def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
         },
         packages={p.distribution: p.version for p in list_plugins() if p.enabled},
     )
-
-
-def check_resumable(path: Path, stored: RunInfo, wanted: RunInfo) -> None:
-    differences = [
-        name for name in wanted.settings if stored.settings.get(name) != wanted.settings[name]
-    ]
-    if stored.input_fingerprint is None or stored.input_fingerprint != wanted.input_fingerprint:
-        differences.append("the input")
-    before, now = ({metric.name: metric for metric in info.metrics} for info in (stored, wanted))
-    if before.keys() != now.keys():
-        differences.append("the choice of metrics")
-    differences += [
-        f"{name}'s {field}"
-        for name in now
-        for field in ("version", "options", "threshold", "judge", "named")
-        if name in before
-        and now[name].kind != "rate"
-        and getattr(before[name], field) != getattr(now[name], field)
-    ]
-    if differences:
-        raise UsageError(
-            f"{path} cannot be resumed, because these differ: {', '.join(differences)}. "
-            "Repeat the first command with --resume added, or choose another --out."
-        )
 
 
 def _digest(text: str) -> str:
@@ -74,7 +48,7 @@ def _metric_info(step: Step, plan: Plan) -> MetricInfo:
             "description": metric.description,
             "dimension": metric.dimension,
             "version": str(metric.version),
-            "options": Masker().value(options),
+            "options": Masker(redact=plan.redact).value(options),
             "threshold": metric.threshold,
             "judge": _judge_name(step, plan),
             "named": step.named,

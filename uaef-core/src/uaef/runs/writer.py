@@ -15,6 +15,8 @@ from uaef.runs import database
 from uaef.runs.records import ProblemRecord, RunInfo
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+_DRAWN_FROM_SCORES = "corrected"  # the document that `calibrate` keeps
+Row = tuple[Any, ...]
 
 
 class RunWriter:
@@ -25,10 +27,18 @@ class RunWriter:
         self._current_info = current_info
         self._interval = 0.0 if paid else _SECONDS_BETWEEN_COMMITS
         self._last_commit = time.monotonic()
-        if paid:  # a write-ahead log makes small commits cheap, but writes everything twice
+        self._paid = paid
+        self._scores_changed = False
+        self._half_written: tuple[Row, Row, list[Row]] | None = None
+
+    def begin(self, gates: list[str]) -> None:
+        if self._paid:  # a write-ahead log makes small commits cheap, but writes everything twice
             self._connection.execute("PRAGMA journal_mode = WAL")
         self._connection.execute("PRAGMA synchronous = NORMAL")
         self._connection.execute("DELETE FROM problems")  # a resumed run meets them again
+        if gates:
+            self._keep("gates", gates)
+        self.commit()
 
     def add(
         self, position: int, trace: AgentTrace, trace_json: str, result: EvaluationResult
@@ -51,35 +61,42 @@ class RunWriter:
             for group in (result.scores, result.rates)
             for name, score in group.items()
         ]
-        write = self._connection.execute
-        write("INSERT OR REPLACE INTO transcripts VALUES (?, ?)", (position, trace_json))
-        self._connection.executemany(
-            "INSERT OR REPLACE INTO scores VALUES (?,?,?,?,?,?,?,?,?)", scores
-        )
-        # Last, since a conversation counts as stored once this row is: an interrupt can come between.
-        write("INSERT OR REPLACE INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", conversation)
+        self._half_written = conversation, (position, trace_json), scores
+        self._write(*self._half_written)
+        self._half_written = None
         if time.monotonic() - self._last_commit >= self._interval:
             self.commit()
 
     def add_problem(self, problem: ProblemRecord) -> None:
         self._connection.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", problem)
 
-    def keep(self, name: str, value: Any) -> None:
-        self._connection.execute(
-            "INSERT OR REPLACE INTO documents VALUES (?, ?)", [name, _json(value)]
-        )
-
     def commit(self) -> None:
-        self.keep("info", self._current_info())
+        if self._half_written:  # an interrupt came between one conversation's rows
+            self._write(*self._half_written)
+        self._keep("info", self._current_info())
         self._connection.commit()
         self._last_commit = time.monotonic()
 
     def close(self) -> None:
         """Leave one self-contained file. What was not committed is dropped."""
-        with suppress(sqlite3.OperationalError):  # a reader or a full disk; the log then stays
+        with suppress(sqlite3.DatabaseError):  # a reader or a full disk; the log then stays
             self._connection.rollback()
             self._connection.execute("PRAGMA journal_mode = DELETE")
         self._connection.close()
+
+    def _keep(self, name: str, value: Any) -> None:
+        self._connection.execute(
+            "INSERT OR REPLACE INTO documents VALUES (?, ?)", [name, _json(value)]
+        )
+
+    def _write(self, conversation: Row, transcript: Row, scores: list[Row]) -> None:
+        write, write_each = self._connection.execute, self._connection.executemany
+        if not self._scores_changed:
+            write("DELETE FROM documents WHERE name = ?", [_DRAWN_FROM_SCORES])
+            self._scores_changed = True
+        write("INSERT OR REPLACE INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", conversation)
+        write("INSERT OR REPLACE INTO transcripts VALUES (?, ?)", transcript)
+        write_each("INSERT OR REPLACE INTO scores VALUES (?,?,?,?,?,?,?,?,?)", scores)
 
 
 def _json(value: Any) -> str:
@@ -91,7 +108,7 @@ def _opening(trace: AgentTrace) -> str:
     return hashlib.sha256(" ".join(said.casefold().split()).encode()).hexdigest()[:16]
 
 
-def _score_row(name: str, position: int, score: MetricScore) -> tuple[Any, ...]:
+def _score_row(name: str, position: int, score: MetricScore) -> Row:
     return (
         name,
         position,
