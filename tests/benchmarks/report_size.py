@@ -11,7 +11,7 @@ from random import Random
 
 from tests.core.report.html.pages import chat, data_of
 from tests.support.scored_runs import Scripted
-from uaef.report.html import write_report
+from uaef.report import write_report
 from uaef.runs import record_run
 
 LIMIT = 20_000_000

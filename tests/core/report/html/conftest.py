@@ -1,7 +1,7 @@
 import pytest
 
 from tests.core.report.html.chromium import CHROMIUM, launched
-from uaef.report.html import write_report
+from uaef.report import write_report
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import re
 from html import unescape
 
 from tests.support.scored_runs import Scripted
-from uaef.report.html import write_report
+from uaef.report import write_report
 
 
 class Citing(Scripted):

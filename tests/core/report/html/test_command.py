@@ -7,7 +7,7 @@ from tests.core.report.html.pages import data_of, text_of
 from tests.support.cli import uaef
 from tests.support.scored_runs import make_run
 from uaef.errors import UsageError
-from uaef.report.html import write_report
+from uaef.report import write_report
 from uaef.runs import Run
 from uaef.runs.database import sole_writer
 from uaef.stats import draw_sample

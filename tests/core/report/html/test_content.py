@@ -21,7 +21,7 @@ from uaef.models import AgentTrace
 from uaef.report.html import selection
 from uaef.report.html.transcript import size_of, transcript
 from uaef.runs import Run, record_run
-from uaef.stats import span, summarise
+from uaef.stats import calibrate, span, summarise
 
 
 @pytest.fixture
@@ -63,6 +63,12 @@ def test_the_gates_of_the_run_are_shown_unless_others_are_given(path):
         run.keep("gates", ["quality>=0.4"])
     assert "code_quality>=0.4 passed" in text_of(page_of(path))
     assert ">=0.4" not in text_of(page_of(path, gates=["quality>=0.6"]))
+
+
+def test_a_corrected_rate_stands_beside_the_judges(path):
+    make_run(path, [1] * 4)
+    calibrate(path, [{"id": f"c{n}", "metric": "quality", "label": n % 2} for n in range(4)])
+    assert "Corrected by your labels: 50.0%" in text_of(page_of(path))
 
 
 def test_the_worst_come_first(path):

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 from tests.core.report.html.pages import Citing, chat
 from tests.support.cli import uaef
 from tests.support.scored_runs import Leaning, Mishaps, make_run
-from uaef.stats import draw_sample
+from uaef.report import write_report
+from uaef.stats import calibrate, draw_sample
 
 
 def download(page, path):
@@ -110,3 +111,22 @@ def test_without_storage_it_warns_and_still_downloads(visit, run, tmp_path):
     press(page, "yn")
     expect(page.locator("#unsaved")).to_be_visible()
     assert len(download(page, tmp_path / "labels.csv")) == 2
+
+
+def test_labels_of_an_earlier_sample_are_kept_but_are_not_the_new_one(visit, run, tmp_path):
+    page = visit(run, "#review")
+    press(page, "yy")
+    draw_sample(run, seed=7)
+    write_report(run, run.with_suffix(".html"))
+    page.reload()
+    expect(page.locator("#place")).to_have_text("1 of 40")
+    assert [row["queue"] for row in download(page, tmp_path / "l.csv")] == ["earlier sample"] * 2
+
+
+def test_labels_of_the_undecided_are_never_taken_as_random(run):
+    rows = [
+        {"id": f"c{number}", "metric": "quality", "label": 1, "queue": "undecided"}
+        for number in range(3, 40, 4)
+    ]
+    result = calibrate(run, rows, random=True)["code_quality"]
+    assert result.labels == 10 and result.corrected is None and "random sample" in result.note

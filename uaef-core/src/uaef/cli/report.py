@@ -7,7 +7,7 @@ import click
 
 from uaef.cli.console import say, warn
 from uaef.cli.show import by_option
-from uaef.report.html import write_report
+from uaef.report import write_report
 
 
 @click.command()

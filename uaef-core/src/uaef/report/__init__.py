@@ -2,6 +2,7 @@
 
 from uaef.report.calibration import calibration_sections
 from uaef.report.comparison import comparison_sections
+from uaef.report.html import write_report
 from uaef.report.junit import junit_lines
 from uaef.report.markdown import as_markdown
 from uaef.report.overview import summary_json, summary_sections
@@ -28,4 +29,5 @@ __all__ = [
     "sheet_lines",
     "summary_json",
     "summary_sections",
+    "write_report",
 ]

@@ -14,8 +14,8 @@ Block = Bars | Table | str
 _PROBLEMS_SHOWN = 10
 _GROUPS_SHOWN = 40
 _GROUP_COLUMNS = 3
-_DECIDERS = {"evidence": "hard evidence", "local": "the local judge"}
-_GATE_WORDS = {"passed": "passed", "failed": "FAILED", "undecided": "cannot be decided"}
+DECIDERS = {"evidence": "hard evidence", "local": "the local judge"}
+GATE_WORDS = {"passed": "passed", "failed": "FAILED", "undecided": "cannot be decided"}
 
 
 def summary_json(summary: Summary, sections: Sequence[Section] = ()) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def summary_sections(summary: Summary, plugins: Sequence[Section] = ()) -> list[
     title = f"{summary.run}: {counted(summary.conversations, 'conversation')}"
     if summary.unreadable:
         title += f", {counted(summary.unreadable, 'unreadable record')}"
-    gates = [f"{g.gate} {_GATE_WORDS[g.status]}. {g.reason}" for g in summary.gates]
+    gates = [f"{g.gate} {GATE_WORDS[g.status]}. {g.reason}" for g in summary.gates]
     sections = [
         Section(title=title, blocks=[*_state(summary), *_headline(summary), *_figures(summary)]),
         *plugins,
@@ -69,12 +69,12 @@ def _headline(summary: Summary) -> Iterator[str]:
         yield f"{lead.info.name.capitalize()}{meaning}: {figure}."
 
 
-def _shown(summary: Summary) -> dict[str, MetricSummary]:
+def shown_figures(summary: Summary) -> dict[str, MetricSummary]:
     return {name: m for name, m in summary.figures.items() if m.applicable or m.info.named}
 
 
 def _figures(summary: Summary) -> Iterator[Block]:
-    shown = _shown(summary)
+    shown = shown_figures(summary)
     tables = [
         Table(
             title="",
@@ -175,7 +175,7 @@ def _groups(summary: Summary) -> Iterator[Block]:
 def _unscored(summary: Summary) -> Iterator[str]:
     """Metrics that share a reason and its count share a line."""
     names: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for name, metric in _shown(summary).items():
+    for name, metric in shown_figures(summary).items():
         sources = [summary.metrics[source] for source in metric.info.derived_from]
         if not any(source.errors for source in sources):
             for each in metric.error_reasons:
@@ -187,7 +187,7 @@ def _unscored(summary: Summary) -> Iterator[str]:
                 names[f"{each.count:,} skipped", each.reason].append(name)
     for (count, reason), sharing in names.items():
         yield f"{', '.join(sharing)}: {count}. {reason}"
-    unused = [name for name in summary.metrics if name not in _shown(summary)]
+    unused = [name for name in summary.metrics if name not in shown_figures(summary)]
     if unused:
         listed = ", ".join(unused) if len(unused) < 3 else f"{len(unused)} metrics (see --json)"
         yield f"Skipped everywhere, as they do not apply: {listed}."
@@ -214,7 +214,7 @@ def _deciders(summary: Summary) -> Iterator[str]:
     for name, metric in summary.metrics.items():
         deciders = metric.decided_by
         if set(deciders) - {"code"}:
-            shares = (f"{_DECIDERS.get(by, by)} ({count:,})" for by, count in deciders.items())
+            shares = (f"{DECIDERS.get(by, by)} ({count:,})" for by, count in deciders.items())
             names[", ".join(shares)].append(name)
     for who, sharing in names.items():
         yield f"{', '.join(sharing)}: decided by {who}."
@@ -229,7 +229,7 @@ def _usage(usage: Usage) -> str:
         parts = [
             counted(usage.requests, "request"),
             f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out",
-            _cost(usage.cost_usd),
+            cost_in_words(usage.cost_usd),
         ]
     if usage.cached:
         parts.append(f"{counted(usage.cached, 'answer')} from the cache")
@@ -238,7 +238,7 @@ def _usage(usage: Usage) -> str:
     return "; ".join(parts) + "."
 
 
-def _cost(dollars: float | None) -> str:
+def cost_in_words(dollars: float | None) -> str:
     if dollars is None:
         return "cost unknown"
     return "cost under $0.01" if 0 < dollars < 0.01 else f"cost about ${dollars:,.2f}"

@@ -20,7 +20,7 @@ def sheet_lines(run: Run, sample: Sample) -> Iterator[str]:
     questions = {name: run.metric(name).description for name in sample.metrics}
     for id_, position in zip(sample.ids, sample.positions, strict=True):
         scores = run.scores(position, rates=True)
-        transcript = _shortened("\n".join(_transcript(run.trace(position))), _LONGEST_CELL)
+        transcript = shortened("\n".join(_transcript(run.trace(position))), _LONGEST_CELL)
         for metric, question in questions.items():
             if scores[metric].status is not Status.SKIPPED:
                 yield csv_line([id_, metric, "", question, transcript, names[position]])
@@ -36,7 +36,7 @@ def _transcript(trace: AgentTrace) -> Iterator[str]:
             message = trace.messages[number - 1]
             said = message.content.strip()
             if message.role is MessageRole.SYSTEM:
-                said = _shortened(said, _LONGEST_DETAIL)
+                said = shortened(said, _LONGEST_DETAIL)
             if said and (message.role is not MessageRole.TOOL or not _answers_a_call(trace, said)):
                 yield f"[{number}] {message.role.value}: {said}"
             yield from (f"[{number}] {_call(call)}" for call in message.tool_calls)
@@ -44,7 +44,7 @@ def _transcript(trace: AgentTrace) -> Iterator[str]:
             if number == (last if after is None else min(after, last)):
                 yield f"({aside})"
     yield from map(_call, trace.unplaced_tool_calls)
-    yield from (f"context: {_shortened(passage, _LONGEST_DETAIL)}" for passage in trace.context)
+    yield from (f"context: {shortened(passage, _LONGEST_DETAIL)}" for passage in trace.context)
     if trace.ground_truth and trace.ground_truth.expected_output:
         yield f"expected answer: {trace.ground_truth.expected_output}"
 
@@ -61,10 +61,10 @@ def _call(call: ToolCall) -> str:
 
 def _detail(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return _shortened(text, _LONGEST_DETAIL)
+    return shortened(text, _LONGEST_DETAIL)
 
 
-def _shortened(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     """The middle goes, since a conversation's ending decides most labels."""
     text = text.replace("\r\n", "\n")
     return text if len(text) <= most else f"{text[: most // 2]} [shortened] {text[-most // 2 :]}"

@@ -11,7 +11,7 @@ from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.agreement import Agreement, Verdict, agreement
 from uaef.stats.correction import DOCUMENT, FEWEST_LABELS, CorrectedRate, corrected_mean
 from uaef.stats.figures import Figures, applicable, case_keys, measure, too_many
-from uaef.stats.labels import Labels, LabelSource, read_labels
+from uaef.stats.labels import GivenLabels, Labels, LabelSource, read_labels
 from uaef.stats.sampling import kept_sample
 from uaef.stats.source import RunSource, is_complete, opened
 from uaef.stats.wording import counted, percent, span
@@ -75,23 +75,24 @@ def calibrate(run: RunSource, labels: LabelSource, *, random: bool = False) -> C
     are a random sample. The labels and corrected rates replace earlier ones of the same metrics.
     """
     with opened(run) as stored:
-        given, notes = read_labels(stored, labels)
+        given = read_labels(stored, labels)
+        notes = given.notes
         if stored.problems() or not is_complete(stored):
             notes.append("Corrected rates cover only the conversations that the run could read.")
         calibration = Calibration(run=str(stored.path), notes=notes)
         ids = {record.position: record.id for record in stored.conversations()}
         for info in stored.info.metrics:
-            if info.name in given:
+            if info.name in given.by_metric:
                 results = calibration.rates if info.kind == "rate" else calibration.metrics
-                results[info.name] = _calibrate(stored, info, given[info.name], ids, random)
-        _keep(stored, calibration, given, ids)
+                results[info.name] = _calibrate(stored, info, given, ids, random)
+        _keep(stored, calibration, given.by_metric, ids)
     return calibration
 
 
 def _calibrate(
-    run: Run, info: MetricInfo, given: Labels, ids: Mapping[int, str], random: bool
+    run: Run, info: MetricInfo, given: GivenLabels, ids: Mapping[int, str], random: bool
 ) -> MetricCalibration:
-    labels = {position: label for position, label in given.items() if label is not None}
+    labels = _applying(given.by_metric[info.name])
     observations = run.observations(info.name)
     threshold = info.threshold or 0.5
     pass_rate = set(labels.values()) <= {0, 1} and any(
@@ -125,14 +126,16 @@ def _calibrate(
         ],
         raw=measure(observations, len(run.problems())),
     )
+    unpicked = given.unpicked.get(info.name, {})
+    drawn = _applying(unpicked)
     population = {
         each.position: each
         for each in applicable(observations)
-        if each.position in labels or each.position not in given
+        if each.position in drawn or each.position not in unpicked
     }
-    sample, result.note = _random_sample(run, population, labels, random)
+    sample, result.note = _random_sample(run, population, drawn, random)
     if sample:
-        result.corrected = _correct(population, sample, labels, len(ids))
+        result.corrected = _correct(population, sample, drawn, len(ids))
         result.corrected.pass_rate = pass_rate
     if pass_rate:
         result.note += " The scores are graded and the labels are not, so these are pass rates."
@@ -140,11 +143,17 @@ def _calibrate(
     return result
 
 
+def _applying(labels: Labels) -> dict[int, float]:
+    return {position: label for position, label in labels.items() if label is not None}
+
+
 def _random_sample(
     run: Run, population: Mapping[int, Observation], labels: Mapping[int, float], random: bool
 ) -> tuple[list[int], str]:
     """The positions that can stand for all, and a note. A few of them may lack a label."""
     labelled = [position for position in population if position in labels]
+    if not labels:
+        return [], "No corrected rate: no label of a random sample applies."
     if not labelled:
         return [], "No corrected rate: the run skipped every labelled conversation."
     if random or len(labelled) == len(population):

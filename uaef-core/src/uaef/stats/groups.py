@@ -34,7 +34,9 @@ class Grouping:
     """Takes one metric at a time, so that a large run is never in memory whole."""
 
     def __init__(self, run: Run, key: str) -> None:
-        self._values = {record.position: _values(record, key) for record in run.conversations()}
+        self._values = {
+            record.position: group_values(record, key) for record in run.conversations()
+        }
         sizes = Counter(value for values in self._values.values() for value in values)
         if set(sizes) == {NO_VALUE}:
             raise UsageError(f"No conversation has {key!r} to group by. {_choices(run)}")
@@ -72,7 +74,7 @@ def _fields(record: ConversationRecord) -> dict[str, Any]:
     return {"day": day, "case_id": record.case_id, **record.metadata, **record.labels}
 
 
-def _values(record: ConversationRecord, key: str) -> tuple[str, ...]:
+def group_values(record: ConversationRecord, key: str) -> tuple[str, ...]:
     """A list, such as of tags, puts the conversation in each of its groups."""
     found = _look_up(_fields(record), key)
     if found is None:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from uaef.adapters import read_table
@@ -24,12 +24,22 @@ Labels = dict[int, float | None]
 
 COLUMNS = ("id", "metric", "label")
 REFERENCE = "ref"
+QUEUE = "queue"
+"""In the report's download: `sample`, or else how the conversation came to be labelled."""
 _UNLABELLED = {"", "?", "unclear", "unsure"}
 _WORDS: dict[str, float | None] = {
     **dict.fromkeys(("yes", "y", "true", "pass", "passed"), 1.0),
     **dict.fromkeys(("no", "n", "false", "fail", "failed"), 0.0),
     **dict.fromkeys(("n/a", "na", "skip", "skipped"), None),
 }
+
+
+class GivenLabels(NamedTuple):
+    by_metric: dict[str, Labels]
+    unpicked: dict[str, Labels]
+    """Without those of conversations that were picked, say for being undecided."""
+    notes: list[str]
+    """On the rows that were left out."""
 
 
 def references(run: Run) -> dict[int, str]:
@@ -43,8 +53,7 @@ def references(run: Run) -> dict[int, str]:
     return names
 
 
-def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[str]]:
-    """The labels by metric, and notes on the rows that were left out."""
+def read_labels(run: Run, source: LabelSource) -> GivenLabels:
     by_reference = {name: [position] for position, name in references(run).items()}
     by_id: dict[str, list[int]] = {}
     for record in run.conversations():
@@ -52,6 +61,7 @@ def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[
 
     metrics = run.info.metrics
     labels: defaultdict[str, Labels] = defaultdict(dict)
+    unpicked: defaultdict[str, Labels] = defaultdict(dict)
     left_out: defaultdict[str, list[str]] = defaultdict(list)
     for place, row in _rows(source):
         id_, name, text, reference = (_text(row.get(column)) for column in (*COLUMNS, REFERENCE))
@@ -69,6 +79,8 @@ def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[
             label = _label(text, place)
             if labels[metric.name].setdefault(found[0], label) != label:
                 raise UsageError(f"{place}: {id_} has another label for {name} above. Keep one.")
+            if _text(row.get(QUEUE)).casefold() in ("", "sample"):
+                unpicked[metric.name][found[0]] = label
 
     notes = [
         f"Left out {counted(len(names), 'label')} because {cause}, such as {names[0]!r}."
@@ -77,17 +89,25 @@ def read_labels(run: Run, source: LabelSource) -> tuple[dict[str, Labels], list[
     if not labels:
         hint = " ".join(notes) or "Fill in the label column with 1 or 0."
         raise UsageError(f"No label fits {run.path}. {hint}")
-    return _with_rates(run, dict(labels)), [Masker().text(note) for note in notes]
+    return GivenLabels(
+        _with_rates(run, dict(labels)),
+        _with_rates(run, dict(unpicked)),
+        [Masker().text(note) for note in notes],
+    )
 
 
 def _rows(source: LabelSource) -> Iterator[tuple[str, Mapping[str, Any]]]:
     if not isinstance(source, str | Path):
         return ((f"Label {number}", row) for number, row in enumerate(source, 1))
-    try:
-        rows = list(read_table(source, [*COLUMNS, REFERENCE]))
-    except UsageError:  # only a sheet from `uaef sample` has references
-        rows = list(read_table(source, COLUMNS))
-    return ((f"{source}, line {line}", row) for line, row in rows)
+    return ((f"{source}, line {line}", row) for line, row in _table(source))
+
+
+def _table(path: str | Path) -> list[tuple[int, dict[str, str]]]:
+    """Only our own sheets and downloads have the further columns."""
+    for further in ([REFERENCE, QUEUE], [QUEUE], [REFERENCE]):
+        with suppress(UsageError):
+            return list(read_table(path, [*COLUMNS, *further]))
+    return list(read_table(path, COLUMNS))
 
 
 def _text(cell: Any) -> str:

@@ -9,7 +9,7 @@ from uaef.report.html.filters import Filter, Filters
 from uaef.runs import ConversationRecord, MetricInfo, Observation
 from uaef.stats import Figures
 from uaef.stats.figures import measure
-from uaef.stats.groups import NO_VALUE, SMALL_GROUP, _values
+from uaef.stats.groups import NO_VALUE, SMALL_GROUP, group_values
 
 _MOST_FIELDS = 6
 _FIELDS_TRIED = 24
@@ -71,7 +71,7 @@ def breakdowns(
 def grouped(records: Sequence[ConversationRecord], field: str) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for record in records:
-        for value in _values(record, field):
+        for value in group_values(record, field):
             groups[value].append(record.position)
     return groups
 

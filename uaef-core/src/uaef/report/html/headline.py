@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from uaef.report.overview import _DECIDERS, _cost, _shown
+from uaef.report.overview import DECIDERS, cost_in_words, shown_figures
 from uaef.stats import MetricSummary, Summary
 
 _CARDS = 4
@@ -18,7 +18,7 @@ class Headline(NamedTuple):
 
 
 def headline(summary: Summary) -> Headline:
-    figures = list(_shown(summary).values())
+    figures = list(shown_figures(summary).values())
     directed = [m for m in figures if m.info.higher_is_better is not None or m.info.headline]
     deciders: Counter[str] = Counter()
     for metric in summary.metrics.values():
@@ -27,8 +27,8 @@ def headline(summary: Summary) -> Headline:
     return Headline(
         sorted(directed, key=_prominence)[:_CARDS],
         figures,
-        [(_DECIDERS.get(by, by), count) for by, count in judges_first],
-        _cost(summary.usage.cost_usd) if summary.usage.requests else "nothing",
+        [(DECIDERS.get(by, by), count) for by, count in judges_first],
+        cost_in_words(summary.usage.cost_usd) if summary.usage.requests else "nothing",
     )
 
 

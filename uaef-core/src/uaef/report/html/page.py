@@ -14,7 +14,7 @@ from uaef.report.html.review import review, sample_to_review
 from uaef.report.html.selection import Selection
 from uaef.report.html.survey import RESULTS, Survey
 from uaef.report.html.trend import trend
-from uaef.report.overview import _DECIDERS, _GATE_WORDS, summary_sections
+from uaef.report.overview import DECIDERS, GATE_WORDS, summary_sections
 from uaef.report.sections import plugin_sections
 from uaef.runs import Run
 from uaef.stats import Summary, kept_gates, summarise
@@ -54,7 +54,7 @@ def build_page(
         "earlier": selection.earlier,
         "prompts": list(selection.prompts),
         "filters": filters.as_data(),
-        "deciders": _DECIDERS,
+        "deciders": DECIDERS,
         "flips": flipped,
         "review": queues,
     }
@@ -63,7 +63,7 @@ def build_page(
         summary=summary,
         info=run.info,
         top=headline(summary),
-        gate_words=_GATE_WORDS,
+        gate_words=GATE_WORDS,
         unmeasured=unmeasured,
         opening=opening,
         closing=closing,

@@ -13,7 +13,7 @@ from uaef.report.html.transcript import Data
 from uaef.report.spreadsheet import csv_line
 from uaef.runs import Run
 from uaef.stats import Sample, counted, draw_sample
-from uaef.stats.labels import COLUMNS, REFERENCE, references
+from uaef.stats.labels import COLUMNS, QUEUE, REFERENCE, references
 from uaef.stats.sampling import kept_sample
 
 _LONGEST_ID = 1_000  # a longer one is still found, by its reference
@@ -49,7 +49,8 @@ def review(run: Run, sample: Sample | None, survey: Survey, selection: Selection
     identity = f"{run.info.created_at.isoformat()} {run.info.input_fingerprint}"
     return {
         "store": f"uaef-labels-{sha256(identity.encode()).hexdigest()[:16]}",
-        "header": csv_line([*COLUMNS, REFERENCE, "queue"]),
+        "draw": sample and f"sample {sample.seed} of {sample.conversations}",
+        "header": csv_line([*COLUMNS, REFERENCE, QUEUE]),
         "file": f"{run.path.stem}-labels.csv",
         "descriptions": {metric.name: metric.description for metric in run.info.metrics},
         "queues": {

@@ -8,6 +8,7 @@ from typing import Any
 
 from uaef.models import AgentTrace, Message, MessageRole, MetricScore, Status, ToolCall
 from uaef.report.html.rendering import cut, embedded
+from uaef.report.sheet import shortened
 from uaef.stats import percent
 
 Data = dict[str, Any]
@@ -161,6 +162,4 @@ def _clipped(value: Any, longest: int, most: int) -> Any:
         }
     if isinstance(value, list):
         return [_clipped(item, longest, _LIMITS[0][1]) for item in value[:most]]
-    if isinstance(value, str) and len(value) > longest:
-        return f"{value[: longest // 2]} [shortened] {value[-longest // 2 :]}"
-    return value
+    return shortened(value, longest) if isinstance(value, str) else value

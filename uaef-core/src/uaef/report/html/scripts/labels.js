@@ -2,7 +2,7 @@
 // The labels that a person gives: kept in the browser, and downloaded for `uaef calibrate`.
 
 const labels = (() => {
-  const { store, header, file } = report.review;
+  const { store, draw, header, file } = report.review;
   let rows = {};
   let saved = true;
 
@@ -16,11 +16,12 @@ const labels = (() => {
   }
 
   // Queues keep their labels apart: an answer seen again would tell that the judge was unsure.
-  const keyOf = (queue, ref, metric) => JSON.stringify([queue, ref, metric]);
+  const originOf = (queue) => (queue === "sample" ? draw : queue);
+  const keyOf = (queue, ref, metric) => JSON.stringify([originOf(queue), ref, metric]);
 
-  function set(queue, ref, metric, label) {
+  function set(queue, ref, { metric, cells }, label) {
     load();
-    rows[keyOf(queue, ref, metric)] = label;
+    rows[keyOf(queue, ref, metric)] = { origin: originOf(queue), ref, cells, label };
     try {
       localStorage.setItem(store, JSON.stringify(rows));
     } catch {
@@ -28,21 +29,17 @@ const labels = (() => {
     }
   }
 
-  const get = (queue, ref, metric) => rows[keyOf(queue, ref, metric)];
+  const get = (queue, ref, metric) => rows[keyOf(queue, ref, metric)]?.label;
 
-  /** A question that was answered in both queues has the sample's answer. */
+  /** All labels of this run, also from its earlier reports. Of two answers, the sample's counts. */
   function lines() {
     const written = new Map();
-    for (const queue of ["sample", "undecided"]) {
-      for (const { ref, questions } of report.review.queues[queue].items) {
-        for (const { metric, cells } of questions) {
-          const label = get(queue, ref, metric);
-          const question = `${ref} ${metric}`;
-          if (label && !written.has(question)) written.set(question, [cells, label, ref, queue]);
-        }
-      }
+    for (const { origin, ref, cells, label } of Object.values(rows)) {
+      const queue = origin === draw ? "sample" : origin === "undecided" ? origin : "earlier sample";
+      const line = [cells, label, ref, queue].join(",");
+      if (queue === "sample" || !written.has(ref + cells)) written.set(ref + cells, line);
     }
-    return [...written.values()].map((cells) => cells.join(","));
+    return [...written.values()];
   }
 
   function download() {

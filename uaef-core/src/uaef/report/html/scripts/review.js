@@ -78,7 +78,7 @@ const review = (() => {
 
   function answer(index, label) {
     const item = items()[place];
-    labels.set(queue, item.ref, item.questions[index].metric, label);
+    labels.set(queue, item.ref, item.questions[index], label);
     drawProgress();
     const following = index + 1 < item.questions.length ? index + 1 : firstOpen(queue, item);
     if (following < 0 && items()[place + 1]) return go(place + 1);
