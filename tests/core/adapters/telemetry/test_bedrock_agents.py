@@ -21,6 +21,7 @@ from uaef.adapters import to_trace
     [
         BEDROCK_EVENTS,
         {"sessionId": "s1", "completion": BEDROCK_EVENTS},
+        {"completion": [{"chunk": None, "returnControl": None} | e for e in BEDROCK_EVENTS]},
         [event.get("trace", event) for event in BEDROCK_EVENTS],
     ],
 )

@@ -123,3 +123,8 @@ def test_spans_without_content_say_what_to_turn_on():
 def test_parents_in_a_circle_are_read():
     spans = [*PARCEL_SPANS[:3], PARCEL_SPANS[3] | {"parent_span_id": "m1"}]
     assert said(read(spans)) == PARCEL_SAID
+
+
+def test_rows_that_only_cite_a_span_are_not_spans():
+    row = {"trace_id": "t1", "span_id": "a", "question": "Open today?", "answer": "Yes."}
+    assert said(read([row])) == [("user", "Open today?"), ("assistant", "Yes.")]

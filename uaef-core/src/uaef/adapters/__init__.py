@@ -7,6 +7,8 @@ from uaef.adapters.messages import read_messages
 from uaef.adapters.objects import to_trace
 from uaef.adapters.problem import Problem
 from uaef.adapters.reader import Reader
+from uaef.adapters.telemetry.cloudwatch import log_entries
+from uaef.adapters.times import moment, read_time
 from uaef.adapters.values import read_documents, read_tools
 
 __all__ = [
@@ -15,9 +17,12 @@ __all__ = [
     "Problem",
     "ReadContext",
     "Reader",
+    "log_entries",
+    "moment",
     "read_documents",
     "read_messages",
     "read_table",
+    "read_time",
     "read_tools",
     "to_trace",
 ]

@@ -20,6 +20,7 @@ from uaef.adapters.telemetry.bedrock_events import (
     prompts_of,
     reply_of,
     steps_of,
+    without_nulls,
 )
 from uaef.adapters.telemetry.bedrock_prompts import results_in, said_in
 from uaef.adapters.telemetry.calls import tool_message
@@ -33,12 +34,12 @@ class BedrockAgents(GroupingAdapter):
     across_files = True
 
     def recognises(self, record: Fields) -> bool:
-        return any(map(is_event, (record, *listed_events(record)[:1])))
+        return "messages" not in record and any(map(is_event, (record, *listed_events(record)[:1])))
 
     def split(self, record: Fields) -> Iterator[Fields]:
         session = {"sessionId": record["sessionId"]} if record.get("sessionId") else {}
         for event in listed_events(record) or [record]:
-            yield session | flattened(event)
+            yield session | flattened(without_nulls(event))
 
     def keys(self, event: Fields) -> list[str]:
         # A collaborator has a session of its own, and stays with the events around it.

@@ -30,6 +30,13 @@ def flattened(event: Fields) -> Fields:
     return event
 
 
+def without_nulls(value: Any) -> Any:
+    """Some SDKs write null for each member of a union that is not in use."""
+    if isinstance(value, dict):
+        return {key: without_nulls(inner) for key, inner in value.items() if inner is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
 def is_event(record: Any) -> bool:
     if not isinstance(record, dict):
         return False

@@ -17,11 +17,12 @@ _PARENT_IDS = ("parentSpanId", "parent_span_id", "parent_id", "parentId")
 _TIMES = ("timeUnixNano", "time_unix_nano", "timestamp", "time", "observedTimeUnixNano")
 _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_SPAN_MARKS = ("attributes", "name", "operationName", "span_kind", "body")
 _COLUMN = "attributes."
 
 
 def holds_spans(record: Any) -> bool:
-    if not isinstance(record, dict):
+    if not isinstance(record, dict) or "messages" in record:
         return False
     if _is_span(record) or isinstance(record.get("resourceSpans"), list):
         return True
@@ -53,12 +54,13 @@ def _ids(record: Fields) -> Fields:
 
 
 def _is_span(record: Fields) -> bool:
-    if "messages" in record:
-        return False
     if "timeUnixNano" in record and "body" in record:
         return True
     ids = _ids(record)
-    return any(key in ids for key in _SPAN_IDS) and any(key in ids for key in _TRACE_IDS)
+    if ids.keys().isdisjoint(_SPAN_IDS) or ids.keys().isdisjoint(_TRACE_IDS):
+        return False
+    # A data set's rows can cite the span that they came from.
+    return not record.keys().isdisjoint(_SPAN_MARKS)
 
 
 def _span(record: Fields, shared: Fields) -> Span:

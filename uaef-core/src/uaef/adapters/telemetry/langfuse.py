@@ -23,7 +23,8 @@ class Langfuse(GroupingAdapter):
     across_files = True
 
     def recognises(self, record: Fields) -> bool:
-        return any(_is_observation(r) or _is_trace(r) for r in (record, *_within(record)[:1]))
+        candidates = () if "messages" in record else (record, *_within(record)[:1])
+        return any(_is_observation(item) or _is_trace(item) for item in candidates)
 
     def split(self, record: Fields) -> Iterator[Span]:
         if _is_observation(record):
