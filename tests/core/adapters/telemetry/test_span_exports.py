@@ -128,3 +128,11 @@ def test_parents_in_a_circle_are_read():
 def test_rows_that_only_cite_a_span_are_not_spans():
     row = {"trace_id": "t1", "span_id": "a", "question": "Open today?", "answer": "Yes."}
     assert said(read([row])) == [("user", "Open today?"), ("assistant", "Yes.")]
+
+
+def test_a_prompt_that_the_tracer_cut_off_is_not_the_users_words():
+    first, *rest = PARCEL_SPANS
+    cut = {"gen_ai.input.messages": first["attributes"]["gen_ai.input.messages"][:40]}
+    [trace], reader = read_all([first | {"attributes": first["attributes"] | cut}, *rest])
+    assert (said(trace), calls(trace)) == (PARCEL_SAID, PARCEL_CALLS)
+    assert "cut off" in reader.notes[0]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from uaef.adapters.base import GroupingAdapter
 from uaef.adapters.blocks import Fields
+from uaef.adapters.cloudwatch import log_entries
 from uaef.adapters.context import ReadContext
 from uaef.adapters.telemetry.assembly import conversation_from
-from uaef.adapters.telemetry.cloudwatch import log_entries
 from uaef.adapters.telemetry.exports import holds_spans, spans_in
 from uaef.adapters.telemetry.span import Span, keys_of
 from uaef.models import AgentTrace

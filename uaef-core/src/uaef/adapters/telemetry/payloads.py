@@ -34,6 +34,7 @@ _PART_TYPES = re.compile(r"text|tool|function|reasoning|thinking|image")
 _ROLES = {"tool response": "tool", "tool call": "assistant"}
 _EVENT_ROLE = re.compile(r"gen_ai\.(\w+)\.message")
 _PRINTED_OBJECT = re.compile(r"[A-Z]\w*\((?:\w+=|\)$)|<[\w.]+ object\b")
+_JSON_OPENING = re.compile(r'\[?\{"\w+":')
 _LABEL = re.compile(r"^(system|user|assistant|tool): ", re.MULTILINE)
 _LONGEST_LITERAL = 100_000
 
@@ -48,6 +49,10 @@ class Payload:
 
     def add(self, value: Any, role: str, context: ReadContext) -> bool:
         """Add the messages within a value, and say if it had any. Bare text is said by `role`."""
+        value = decoded(value)
+        if isinstance(value, str) and _JSON_OPENING.match(value):
+            context.note("A span's input or output was left out, as its JSON is cut off or broken.")
+            return False
         found = []
         for message in self._find(value, role):
             content = message.get("content")
