@@ -83,7 +83,8 @@ def _causes(title: str, group: list[_Judged]) -> Bars | None:
         if cause
     ]
     if counts[None]:
-        bars.append(Bar(label=_in_words(None), count=counts[None], tone="unknown"))
+        where = {"outcome": outcome, "cause": "(none)"}
+        bars.append(Bar(label=_in_words(None), count=counts[None], tone="unknown", where=where))
     return Bars(title=title, total=len(group), bars=bars)
 
 
