@@ -71,6 +71,12 @@ def test_a_corrected_rate_stands_beside_the_judges(path):
     assert "Corrected by your labels: 50.0%" in text_of(page_of(path))
 
 
+def test_a_failing_metric_is_not_crowded_out_of_the_top(path):
+    script = {f"code_{name}": float(name != "f") for name in "abcdef"}
+    make_run(path, [script], [Scripted(name=name) for name in script])
+    assert "4 of 6 figures; the rest are further down code_f 0.0%" in text_of(page_of(path))
+
+
 def test_the_worst_come_first(path):
     make_run(path, [1, Leaning(0.9), 0.5, 0, 0.8, Leaning(0.2)])
     order = [each["id"] for each in data_of(page_of(path))["conversations"]]

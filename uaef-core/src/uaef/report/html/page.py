@@ -16,7 +16,7 @@ from uaef.report.html.survey import RESULTS, Survey
 from uaef.report.html.trend import trend
 from uaef.report.overview import DECIDERS, GATE_WORDS, summary_sections
 from uaef.report.sections import plugin_sections
-from uaef.runs import Run
+from uaef.runs import MetricInfo, Run
 from uaef.stats import Summary, kept_gates, summarise
 
 
@@ -35,7 +35,8 @@ def build_page(
     unmeasured = filters.add("Scores", "undecided or in error", survey.unmeasured)
     sections = plugin_sections(run)
     plugins = link_sections(sections, list(survey.records.values()), filters)
-    charts = _charts(summary, survey, filters)
+    top = headline(summary)
+    charts = _charts(summary, top.charted, survey, filters)
 
     selection = Selection(run, survey, filters, label_tones(sections))
     queues = review(run, sample, survey, selection)
@@ -62,7 +63,7 @@ def build_page(
         data,
         summary=summary,
         info=run.info,
-        top=headline(summary),
+        top=top,
         gate_words=GATE_WORDS,
         unmeasured=unmeasured,
         opening=opening,
@@ -77,17 +78,20 @@ def build_page(
     return page, notes
 
 
-def _charts(summary: Summary, survey: Survey, filters: Filters) -> dict[str, Any]:
-    if summary.leading is None:
-        return {"trend": None, "breakdowns": [], "distributions": []}
-    lead, records = summary.leading.info, list(survey.records.values())
+def _charts(
+    summary: Summary, lead: MetricInfo | None, survey: Survey, filters: Filters
+) -> dict[str, Any]:
+    distributions = [
+        distribution(metric.info, survey.observations(name), filters)
+        for name, metric in summary.metrics.items()
+        if metric.applicable
+    ]
+    if lead is None:
+        return {"distributions": distributions, "breakdowns": [], "trend": None}
+    records = list(survey.records.values())
     observations = {each.position: each for each in survey.observations(lead.name)}
     return {
+        "distributions": distributions,
         "breakdowns": breakdowns(records, lead, observations, filters, summary.by),
-        "distributions": [
-            distribution(metric.info, survey.observations(name), filters)
-            for name, metric in summary.metrics.items()
-            if metric.applicable
-        ],
         "trend": trend(records, observations, filters),
     }

@@ -14,7 +14,7 @@ const review = (() => {
     undecided: "The judge was not sure of these. They are no random sample, so they correct no rate.",
   };
   const NOTHING = {
-    sample: "This run has no random sample to review.",
+    sample: "There is no sampled conversation to label.",
     undecided: "The judge left nothing undecided.",
   };
   const { queues, descriptions } = report.review;
