@@ -6,6 +6,7 @@ from typing import Any, TypedDict, Unpack
 from uaef.adapters import Adapter, to_trace
 from uaef.errors import UsageError
 from uaef.evaluation import Job, LocalScheduler, Plan, make_plan
+from uaef.evaluation.evaluator import Repeats
 from uaef.evaluation.plan import JudgeChoice
 from uaef.evaluation.selection import MetricChoice
 from uaef.judges import Price
@@ -130,8 +131,16 @@ class _Batch:
         if len(truths) != len(read):
             raise UsageError(f"There are {len(read)} traces but {len(truths)} ground truths.")
         passages = [context] if isinstance(context, str) else list(context or ())
+        repeats = Repeats()
         self.jobs = [
-            Job(position, trace, Masker(trace, plan.redact), _ground_truth(truth), passages)
+            Job(
+                position,
+                trace,
+                Masker(trace, plan.redact),
+                _ground_truth(truth),
+                passages,
+                repeat=repeats.label(trace),
+            )
             for position, (trace, truth) in enumerate(zip(read, truths, strict=True))
         ]
         self.scheduler = LocalScheduler(plan)

@@ -20,6 +20,7 @@ from uaef.cli.progress import ProgressLine
 from uaef.cli.show import check_gates, present, summary_options
 from uaef.errors import UsageError
 from uaef.evaluation import Config, LocalScheduler, Plan, make_plan
+from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.models import Usage
 from uaef.report.overview import cost_in_words
 from uaef.runs.recording import SchedulerFactory, estimate_run, record_run
@@ -47,6 +48,12 @@ _PROBLEMS_SHOWN = 10
 @click.option("--overwrite", is_flag=True, help="Replace the run at --out.")
 @click.option("--resume", is_flag=True, help="Finish the run at --out, and retry its errors.")
 @click.option("--concurrency", type=int, metavar="N", help="Most requests at once (default 8).")
+@click.option(
+    "--deadline",
+    type=float,
+    metavar="SECONDS",
+    help=f"Longest wait for one reply (default {DEFAULT_DEADLINE:g}).",
+)
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep cached verdicts.")
 @click.option("--dry-run", is_flag=True, help="Estimate requests and cost; send nothing.")
 @click.option("--max-cost", type=float, metavar="USD", help="Stop before spending more.")

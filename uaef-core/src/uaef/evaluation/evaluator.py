@@ -24,6 +24,26 @@ class Job:
     context: Sequence[str] = ()
     kept: Mapping[str, MetricScore] = field(default_factory=dict)
     """Scores from the run being resumed, which are not made again."""
+    repeat: str = ""
+    """From `Repeats`."""
+
+
+class Repeats:
+    """Tells repeats of one case apart, so that they are judged apart even when identical.
+
+    It must see all of the input, in order, whatever part of it is then scored and wherever.
+    """
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def label(self, trace: AgentTrace) -> str:
+        if trace.case_id is None:
+            return ""
+        if not trace.id_generated:
+            return trace.trace_id
+        self._seen[trace.case_id] += 1
+        return str(self._seen[trace.case_id])
 
 
 class Evaluator:
@@ -35,7 +55,6 @@ class Evaluator:
         self._waiting = {
             name for name, step in self._steps.items() if step.is_async or step.judge is not None
         }
-        self._repeats: Counter[str] = Counter()
 
     @property
     def needs_event_loop(self) -> bool:
@@ -47,7 +66,7 @@ class Evaluator:
 
     async def evaluate(self, job: Job, session: JudgeSession) -> EvaluationResult:
         context = self._context(job)
-        judging = session.conversation(job.masker, self._repeat(job.trace))
+        judging = session.conversation(job.masker, job.repeat)
 
         def context_for(step: Step) -> EvaluationContext:
             if step.judge is None:
@@ -70,15 +89,6 @@ class Evaluator:
         return EvaluationContext(
             job.trace, job.ground_truth, job.context, masker=job.masker, selected=self._steps.keys()
         )
-
-    def _repeat(self, trace: AgentTrace) -> str:
-        """Tells repeats of one case apart, so that they are judged apart even when identical."""
-        if trace.case_id is None:
-            return ""
-        if not trace.id_generated:
-            return trace.trace_id
-        self._repeats[trace.case_id] += 1
-        return str(self._repeats[trace.case_id])
 
     def _result(
         self, job: Job, context: EvaluationContext, made: Mapping[str, MetricScore]

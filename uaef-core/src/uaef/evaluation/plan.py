@@ -10,7 +10,7 @@ from uaef.errors import UsageError
 from uaef.evaluation.analysis import Analysis
 from uaef.evaluation.config import Config
 from uaef.evaluation.selection import MetricChoice, Selection, Tables
-from uaef.judges import Judge, JudgeSession, LocalJudge, Price, resolve_judge
+from uaef.judges import Judge, JudgeSession, LocalJudge, Price, resolve_embedder, resolve_judge
 from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.metrics import JudgeMetric, Metric, MetricRegistry, default_registry
 from uaef.models import Usage
@@ -80,6 +80,15 @@ class Plan:
     def is_paid(self) -> bool:
         return any(step.is_paid for step in self.steps)
 
+    @property
+    def endpoints(self) -> set[str]:
+        """The identities of the remote judges and embedders."""
+        judges = [step.judge for step in self.steps if step.has_remote_judge]
+        embedders = [resolve_embedder(step.embedder) for step in self.steps if step.embedder]
+        return set(
+            filter(None, (getattr(each, "identity", None) for each in (*judges, *embedders)))
+        )
+
     def open_session(self, spent: Usage | None = None, **shared: Any) -> JudgeSession:
         session = JudgeSession(**vars(self.judging), spent=spent, **shared)
         for step in self.steps:
@@ -138,7 +147,8 @@ def make_plan(
         if names.issuperset(analysis.needs)
     )
     concurrency = config.concurrency if concurrency is None else concurrency
-    judging["deadline"] = judging.get("deadline") or config.deadline
+    if judging.get("deadline") is None:
+        judging["deadline"] = config.deadline
     judging["prices"] = {**config.prices, **(judging.get("prices") or {})}
     plan = Plan(steps, analyses, Judging(concurrency, **judging), redact or config.redact)
     _check_judges(plan)

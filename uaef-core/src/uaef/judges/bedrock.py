@@ -59,6 +59,10 @@ class BedrockJudge:
         self._method = _Method.NATIVE
         self.cache_points = True
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The endpoint comes from each machine's own settings.
+        return {name: value for name, value in vars(self).items() if name != "identity"}
+
     @cached_property
     def model(self) -> str:
         if self._named:

@@ -36,6 +36,8 @@ class VerdictCache:
     def get(self, key: bytes) -> Any:
         if not self._failed:
             with self._optional():
+                if not (self._connection or self.path.exists()):  # a dry run makes no file
+                    return None
                 row = self._execute("SELECT value FROM entries WHERE key = ?", key).fetchone()
                 return row and json.loads(row[0])
         return None

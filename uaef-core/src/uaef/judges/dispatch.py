@@ -117,7 +117,7 @@ class Dispatcher:
             breaker.failed(error)
             raise
         except FatalJudgeError as error:
-            raise self._stop(str(error)) from None
+            raise self.stop(str(error)) from None
         except JudgeError:
             breaker.answered()
             raise
@@ -139,6 +139,7 @@ class Dispatcher:
                 self._ledger.record(errand.service, Tokens(0))
                 if not isinstance(error, JudgeError) or error.maybe_billed:
                     spent = reserved
+                    self._ledger.counts.unconfirmed_usd += reserved
                 raise
             cost = self._ledger.record(errand.service, _tokens_of(reply))
             spent = reserved if cost is None else cost
@@ -194,7 +195,7 @@ class Dispatcher:
         asked = error.retry_after or 0.0
         if asked > DEFAULT_DEADLINE:
             model = errand.service.model
-            raise self._stop(f"{model} asks for a pause of {asked:.0f} s: resume the run later.")
+            raise self.stop(f"{model} asks for a pause of {asked:.0f} s: resume the run later.")
         pause = min(FIRST_PAUSE * 2 ** (failures[kind] - 1), _LONGEST_PAUSE)
         with suppress(TimeoutError):
             async with asyncio.timeout(max(asked, pause * self._jitter.uniform(0.5, 1))):
@@ -202,7 +203,7 @@ class Dispatcher:
 
     def _breaker(self, model: str) -> Breaker:
         def trip(cause: str) -> None:
-            self._stop(f"{model} {cause}, so the run was stopped.")
+            self.stop(f"{model} {cause}, so the run was stopped.")
             for timeout in self._in_flight:
                 if not timeout.expired():
                     timeout.reschedule(0)
@@ -211,7 +212,7 @@ class Dispatcher:
             self._breakers[model] = Breaker(self._deadline, trip)
         return self._breakers[model]
 
-    def _stop(self, sentence: str) -> FatalJudgeError:
+    def stop(self, sentence: str) -> FatalJudgeError:
         """Requests in flight are paid for, so they may still land."""
         self.stopped = self.stopped or sentence
         self._stopping.set()

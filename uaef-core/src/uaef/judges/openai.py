@@ -32,7 +32,10 @@ class _OnOpenAI:
         self.model = model
         self._server = OpenAIServer(base_url, api_key)
         self.provider = self._server.address
-        self.identity = f"openai {self._server.identity} {model}"
+
+    @property
+    def identity(self) -> str:
+        return f"openai {self._server.identity} {self.model}"
 
 
 class OpenAIJudge(_OnOpenAI):
@@ -48,9 +51,12 @@ class OpenAIJudge(_OnOpenAI):
     ) -> None:
         super().__init__(model, base_url=base_url, api_key=api_key)
         self._sampling = {} if temperature is None else {"temperature": temperature}
-        self.identity += f" {self._sampling}"
         self._cap_name = "max_tokens"
         self._format = 0
+
+    @property
+    def identity(self) -> str:
+        return f"{super().identity} {self._sampling}"
 
     async def complete(self, request: JudgeRequest) -> JudgeReply:
         cap_name, format_ = self._cap_name, self._format

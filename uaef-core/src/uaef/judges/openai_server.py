@@ -30,7 +30,7 @@ _UNKNOWN_MODEL = re.compile(r"model_not_found|(?:invalid|unknown) model", re.IGN
 class OpenAIServer:
     def __init__(self, base_url: str | None, api_key: str | None) -> None:
         self._base_url = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).strip()
-        self._given_key = api_key
+        self._given_url, self._given_key = base_url, api_key
         try:
             self._url = url = urlsplit(self._base_url)
             valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
@@ -48,8 +48,9 @@ class OpenAIServer:
         self._threads = DaemonThreads()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A key from the environment stays behind: a worker reads its own.
-        return type(self), (self._base_url, self._given_key)
+        # Credentials from the environment stay behind: a worker reads its own.
+        may_hold_some = self._url.username is not None or self._url.query
+        return type(self), (self._given_url if may_hold_some else self._base_url, self._given_key)
 
     async def post(self, path: str, body: dict[str, Any], deadline: float) -> Any:
         pool, headers = self._pool, self._headers

@@ -47,7 +47,7 @@ class JudgeSession:
             raise UsageError(f"The deadline must be a number of seconds above 0, not {deadline}.")
         spent = spent or Usage()
         if budget is None and max_cost is not None:
-            budget = ReservingBudget(_left_of(max_cost, spent))
+            budget = ReservingBudget(budget_left(max_cost, spent))
         self._concurrency = concurrency
         self.fuse = fuse
         self.triage = triage
@@ -108,7 +108,7 @@ class JudgeSession:
             self.cache.close()
 
 
-def _left_of(max_cost: float, spent: Usage) -> float:
+def budget_left(max_cost: float, spent: Usage) -> float:
     if not 0 <= max_cost < math.inf:
         raise UsageError(f"The budget must be 0 or more dollars, not {max_cost}.")
     if spent.requests and spent.cost_usd is None:
@@ -116,4 +116,4 @@ def _left_of(max_cost: float, spent: Usage) -> float:
             "What this run has cost so far is unknown, so a budget cannot be kept. "
             "Leave out --max-cost, or start a new run."
         )
-    return max_cost - (spent.cost_usd or 0.0)
+    return max_cost - (spent.cost_usd or 0.0) - spent.unconfirmed_usd

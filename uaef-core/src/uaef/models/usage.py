@@ -13,6 +13,8 @@ class Usage(BaseModel):
     output_tokens: int = 0
     cost_usd: float | None = None
     """None where nothing was sent, or a model's price is unknown."""
+    unconfirmed_usd: float = 0.0
+    """Under a budget, the most that requests whose reply never arrived may have cost besides."""
 
     def __add__(self, other: "Usage") -> "Usage":
         counts = {name: value + getattr(other, name) for name, value in self if name != "cost_usd"}

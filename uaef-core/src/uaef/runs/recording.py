@@ -11,6 +11,7 @@ from typing import Any
 from uaef.adapters import Problem, Reader, to_trace
 from uaef.errors import UsageError
 from uaef.evaluation import Job, LocalScheduler, Plan, Scheduler, make_plan
+from uaef.evaluation.evaluator import Repeats
 from uaef.evaluation.scheduling import CannotContinueError
 from uaef.models import AgentTrace, EvaluationResult, Usage
 from uaef.privacy import Masker
@@ -145,16 +146,17 @@ def _jobs(
     on_problem: Callable[[ProblemRecord], None],
     on_finished: Progress,
 ) -> Iterator[Job]:
-    position = 0
+    position, repeats = 0, Repeats()
     for item in items:
         if isinstance(item, Problem):
             on_problem(_masked(item, plan))
             continue
+        repeat = repeats.label(item)
         if position in earlier.finished:
             on_finished()
         else:
             kept = earlier.kept.pop(position, {})
-            yield Job(position, item, Masker(item, plan.redact), kept=kept)
+            yield Job(position, item, Masker(item, plan.redact), kept=kept, repeat=repeat)
         position += 1
 
 

@@ -18,7 +18,6 @@ def describe_metrics(plan: Plan) -> list[MetricInfo]:
 
 
 def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
-    identities = {getattr(step.judge, "identity", None) for step in plan.steps}
     return RunInfo(
         created_at=datetime.now(UTC),
         inputs=Masker(redact=plan.redact).value(reader.paths if reader else []),
@@ -28,7 +27,7 @@ def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
             "redact": plan.redact,
             "fuse": plan.judging.fuse,
             "triage": plan.judging.triage,
-            "endpoints": sorted(_digest(identity) for identity in identities if identity),
+            "endpoints": sorted(map(_digest, plan.endpoints)),
         },
         packages={p.distribution: p.version for p in list_plugins() if p.enabled},
     )

@@ -1,0 +1,153 @@
+"""Deals conversations to the workers that are there, and deals a lost worker's again."""
+
+import asyncio
+import logging
+import math
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from time import monotonic
+from typing import Any
+
+from uaef.errors import describe
+from uaef.evaluation.cluster.member import Member
+from uaef.evaluation.cluster.readiness import Requirements
+from uaef.evaluation.evaluator import Job
+from uaef.evaluation.plan import Plan
+from uaef.evaluation.scheduling import CannotContinueError, Deliver, conversations_at_once
+from uaef.judges import AdaptiveLimiter, Budget, Limiter, ReservingBudget
+from uaef.judges.session import budget_left
+from uaef.models import EvaluationResult, Usage
+from uaef.privacy import Masker
+
+SECONDS_WITHOUT_WORKERS = 60.0
+_SECONDS_BETWEEN_ROLL_CALLS = 0.25
+_MOST_LOSSES = 3
+_HAND = 64  # conversations dealt to a worker that waits for nothing: enough to hide the round trip
+logger = logging.getLogger("uaef")
+
+
+class Crew:
+    """Used in one event loop."""
+
+    def __init__(self, plan: Plan, spent: Usage, requirements: Requirements) -> None:
+        judging = plan.judging
+        dollars = math.inf if judging.max_cost is None else budget_left(judging.max_cost, spent)
+        self.limiter: Limiter = AdaptiveLimiter(judging.concurrency)
+        self.budget: Budget = ReservingBudget(dollars)
+        self.stopped: str | None = None
+        self._concurrency, self._at_once = judging.concurrency, conversations_at_once(plan)
+        self._spent, self._requirements = spent, requirements
+        self._members: dict[str, Member] = {}
+        self._unfit: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._undealt: deque[Job] = deque()
+        self._finished: deque[tuple[Job, EvaluationResult]] = deque()
+        self._losses: Counter[int] = Counter()
+        self._changed = asyncio.Event()
+        self._ending = False
+
+    @property
+    def usage(self) -> Usage:
+        return sum((member.usage for member in self._members.values()), self._spent)
+
+    def stop(self, sentence: str) -> None:
+        if not self.stopped:
+            self.stopped = sentence
+            for member in self._members.values():
+                member.stop(sentence)
+
+    def finish(self, job: Job, result: EvaluationResult) -> None:
+        self._finished.append((job, result))
+        self.wake()
+
+    def wake(self) -> None:
+        self._changed.set()
+
+    async def run(self, client: Any, jobs: Iterable[Job], deliver: Deliver) -> None:
+        remaining = iter(jobs)
+        roll_calls = asyncio.create_task(self._call_the_roll(client))
+        roll_calls.add_done_callback(lambda _: self.wake())
+        try:
+            while self._deal(remaining):
+                await self._changed.wait()
+                self._changed.clear()
+                while self._finished:
+                    deliver(*self._finished.popleft())
+                if roll_calls.done():
+                    roll_calls.result()
+        finally:
+            self._ending = True
+            roll_calls.cancel()
+            for member in self._members.values():
+                member.dismiss()
+            await asyncio.gather(roll_calls, *self._tasks, return_exceptions=True)
+
+    def _deal(self, remaining: Iterator[Job]) -> bool:
+        """Fill the workers' hands, the emptiest first. False once all is done."""
+        ready = [member for member in self._members.values() if member.ready]
+        under_way = sum(len(member.jobs) for member in self._members.values())
+        most = self._at_once or _HAND * len(self._members)
+        while True:
+            if not self._undealt:
+                if (job := next(remaining, None)) is None:
+                    return under_way > 0
+                self._undealt.append(job)
+            member = min(ready, key=lambda member: len(member.jobs), default=None)
+            if not member or under_way >= most or len(member.jobs) >= most / len(self._members):
+                return True
+            job = self._undealt.popleft()
+            if self._losses[job.position] >= _MOST_LOSSES:
+                raise CannotContinueError(
+                    f"{_MOST_LOSSES} workers in turn were lost while they held conversation "
+                    f"{job.trace.trace_id}: see their logs, then add --resume."
+                )
+            member.deal(job)
+            under_way += 1
+
+    async def _call_the_roll(self, client: Any) -> None:
+        last_manned = monotonic()
+        while True:
+            try:
+                present = set(await client.nthreads())
+            except Exception:  # Dask has a different error for each stage of reconnecting
+                raise CannotContinueError(
+                    "The connection to the Dask scheduler was lost: restore it, then add --resume."
+                ) from None
+            self._unfit &= present
+            for address in self._members.keys() - present:
+                self._members[address].dismiss()
+            share = math.ceil(self._concurrency / max(len(present), 1))
+            for address in present - self._members.keys() - self._unfit:
+                self._members[address] = Member(self)
+                task = asyncio.create_task(self._employ(client, address, share))
+                self._tasks.add(task)
+                task.add_done_callback(self._tasks.discard)
+            if any(member.ready for member in self._members.values()):
+                last_manned = monotonic()
+            elif monotonic() - last_manned > SECONDS_WITHOUT_WORKERS:
+                raise CannotContinueError(
+                    f"The cluster has had no free, usable worker for {SECONDS_WITHOUT_WORKERS:.0f} "
+                    "s: start one, then add --resume."
+                )
+            await asyncio.sleep(_SECONDS_BETWEEN_ROLL_CALLS)
+
+    async def _employ(self, client: Any, address: str, share: int) -> None:
+        member, cause = self._members[address], ""
+        if self.stopped:
+            member.stop(self.stopped)
+        try:
+            if fault := await member.unless_dismissed(self._requirements.unmet_on(client, address)):
+                self._unfit.add(address)
+                if not self._ending:
+                    logger.warning("Worker %s is left out: it %s.", address, fault)
+            else:
+                await member.work(client, address, self._requirements.packed_plan, share)
+        except Exception as error:
+            cause = f" ({Masker().excerpt(describe(error), 200)})"
+        finally:
+            self._spent += self._members.pop(address).usage
+            self._undealt.extend(member.jobs.values())
+            self._losses.update(member.jobs.keys())
+            self.wake()
+        if member.jobs and not self._ending:
+            logger.warning("Worker %s was lost%s. Others take over its work.", address, cause)
