@@ -108,7 +108,7 @@ def test_every_dialect_gives_the_same_conversation(name):
     (trace,), _, reader = read(save("log.json", RECORDS[name]))
     assert_tracked(trace)
     assert [(tool.name, tool.parameters) for tool in trace.tools] == [("track", SCHEMA)]
-    assert reader.formats == {name: 1}
+    assert (reader.formats, reader.notes) == ({name: 1}, [])
     assert traces("log.json", format=name) == [trace]
 
 
@@ -195,6 +195,15 @@ def test_parallel_items_are_one_message():
     item = {"type": "function_call", "name": "track", "arguments": "{not json"}
     (message,) = to_trace([item | {"call_id": "a"}, item | {"call_id": "b"}]).messages
     assert [call.arguments for call in message.tool_calls] == [{"_unparsed": "{not json"}] * 2
+
+
+def test_a_call_id_is_not_taken_for_a_conversations():
+    (trace,), _, reader = read(save("a.json", RECORDS["openai-responses"]["input"]))
+    assert (len(trace.messages), reader.notes) == (3, [])
+
+
+def test_a_completion_can_end_a_list():
+    assert said(to_trace([HELLO[0], {"choices": [{"message": HELLO[1]}]}]))[1][1] == "Hello"
 
 
 def test_a_request_is_joined_to_its_response():

@@ -12,6 +12,7 @@ from uaef.adapters import GroupingAdapter, Reader, limits
 from uaef.adapters.files import json_records
 from uaef.errors import UsageError
 from uaef.models import AgentTrace
+from uaef.plugins import PluginManager
 
 CARD = "4111 1111 1111 1111"
 
@@ -180,6 +181,7 @@ def test_a_person_can_be_evaluated_as_the_assistant():
     records = [{"messages": [*opening, person], "events": events} for opening in (HELLO[:1], HELLO)]
     alone, after_bot = traces(save("a.json", records), roles={"human_agent": "assistant"})
     assert said(alone)[-1] == said(after_bot)[-1] == ("assistant", "Jo here")
+    assert said(after_bot)[1] == ("system", "Hello")
     assert (len(alone.events), len(after_bot.events)) == (0, 1)
 
 
@@ -268,3 +270,18 @@ def test_converts_exit_status():
     assert "a.jsonl, line 2" in some.stderr
     assert uaef("convert", save("b.jsonl", "")).returncode == 2
     assert uaef("convert", "a.jsonl", "--map", "role").returncode == 2
+
+
+def test_a_plugins_broken_adapter_is_named_and_the_rest_work():
+    class Broken(Steps):
+        def recognises(self, record):
+            raise RuntimeError("no")
+
+    class Plugins(PluginManager):
+        def collect(self, hook):
+            return [Broken(), "not an adapter", Steps()]
+
+    save("a.jsonl", lines(chat("a"), {"step": "b", "keys": []}))
+    _, problems, reader = read("a.jsonl", plugins=Plugins())
+    assert (problems, reader.formats) == ([], {"plain": 1, "steps": 1})
+    assert "not an Adapter" in reader.notes[0] and "RuntimeError" in reader.notes[1]

@@ -192,3 +192,9 @@ def test_amounts_as_spreadsheets_write_them():
     assert (trace.latency, trace.cost, trace.input_tokens, trace.metadata) == (1.5, 0.02, 1200, {})
     (trace,) = traces(save("b.csv", "call,role,text,latency\n1,bot,a,1\n1,user,b,\n1,bot,c,2\n"))
     assert trace.latency == 3
+
+
+def test_a_column_of_user_names_is_not_the_question():
+    (trace,) = traces(save("a.csv", "user,message,response\nJo,Hi,Hello\n"))
+    assert (said(trace)[0], trace.metadata) == (("user", "Hi"), {"user": "Jo"})
+    assert "no known format" in problem(save("a.json", {"user": 3, "assistant": 4})).cause

@@ -10,7 +10,7 @@ from uaef.adapters.columns import find_columns, listed, squeezed
 
 _HINTS = {
     "role": ("role", "speaker", "sender", "author", "who", "party", "actor", "from"),
-    "text": ("text", "message", "utter", "body", "said", "content", "msg", "words", "line"),
+    "text": ("text", "message", "utter", "body", "said", "says", "content", "msg", "words", "line"),
 }
 _ID = re.compile(r"(?<!sa|pa)(?<!val)id$|(?:ref|number|no)$")
 _DEEPEST_SEARCH = 4
@@ -23,8 +23,6 @@ def unknown_record(record: Any) -> str:
     if lists := list(lists_within(record)):
         path, items = max(lists, key=lambda pair: len(_hinted(pair[1][0])))
         options = [_option("messages", path), *_missing(items[0])]
-        if "id" not in record and (id_ := likely_id(record)):
-            options.append(_option("id", id_))
         return (
             f"{found}. If {path} holds the messages ({listed(items[0])}), add {' '.join(options)}"
         )
@@ -68,6 +66,7 @@ def _hinted(names: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for field, hints in _HINTS.items():
         free = [n for n in names if n not in found.values() and not _ID.search(squeezed(n))]
+        free.sort(key=len)  # "Content" rather than "ContentType"
         if name := next((n for hint in hints for n in free if hint in squeezed(n)), None):
             found[field] = name
     return found

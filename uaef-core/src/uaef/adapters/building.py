@@ -41,7 +41,9 @@ def _people_as_assistant(trace: AgentTrace, context: ReadContext) -> None:
             or event.after_message is None
             or event.after_message > arrival
         ]
-    for message in trace.messages:
+    for place, message in enumerate(trace.messages):
         if message.role is MessageRole.HUMAN_AGENT:
             message.role = MessageRole.ASSISTANT
+        elif message.role is MessageRole.ASSISTANT and place < arrival:
+            message.role = MessageRole.SYSTEM  # the person gets no credit for the bot's words
     context.speakers[MessageRole.HUMAN_AGENT.value] = MessageRole.ASSISTANT.value

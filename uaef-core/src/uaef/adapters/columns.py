@@ -27,7 +27,7 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     ),
     "timestamp": ("timestamp", "datetime", "createdat", "sentat", "starttime", "time", "date"),
     "turn": ("turn", "turnindex", "turnnumber", "turnidx", "sequence", "seq", "messageindex"),
-    "question": ("question", "userinput", "input", "query", "prompt", "usermessage", "user"),
+    "question": ("question", "userinput", "input", "query", "prompt", "usermessage"),
     "answer": (
         *("answer", "response", "actualoutput", "output", "reply", "completion", "botresponse"),
         *("agentresponse", "actualanswer", "generatedanswer", "assistant", "bot"),
@@ -61,6 +61,11 @@ def find_columns(names: tuple[str, ...]) -> dict[str, str]:
         fitting = [field] if field in names else [spelt[name] for name in usual if name in spelt]
         if column := next((name for name in fitting if name not in found.values()), None):
             found[field] = column
+    if "answer" in found and "question" not in found and "role" not in found:
+        # Beside "response", a column "user" more likely holds names than questions.
+        paired = squeezed(found["answer"]) in ("assistant", "bot") and spelt.get("user")
+        if column := paired or found.pop("content", None):
+            found["question"] = column
     return found
 
 

@@ -124,6 +124,8 @@ def _usual_role(name: str, has_bot: bool, has_customer: bool) -> tuple[MessageRo
 
 
 def _unknown_speakers(names: list[str]) -> str:
+    if not all(map(str.strip, names)):
+        return "a message has an empty role"
     shown = [Masker().excerpt(name, 60) for name in names[:_MOST_SHOWN]]
     options = " ".join(f"--role {shlex.quote(f'{name}=ROLE')}" for name in shown)
     return (

@@ -73,9 +73,10 @@ def is_exchange(record: Any) -> bool:
     if not isinstance(record, dict):
         return False
     columns = find_columns(tuple(record))
-    return all(
-        field in columns and not isinstance(record[columns[field]], dict | list)
-        for field in ("question", "answer")
+    return (
+        {"question", "answer"} <= columns.keys()
+        and isinstance(record[columns["question"]], str)
+        and not isinstance(record[columns["answer"]], dict | list)
     )
 
 
@@ -105,6 +106,8 @@ def _flat(message: Any, number: int) -> Fields:
         message = {"role": message[0], "content": message[1]}
     if not isinstance(message, dict):
         raise ValueError(f"message {number} is not an object with a role and content")
+    if message.get("choices"):  # a whole chat completion, appended to the history
+        message = message["choices"][0]
     message = unwrapped(message)
     if (speaker := _speaker(message)) is not None:
         return {**message, "role": speaker}
@@ -112,6 +115,8 @@ def _flat(message: Any, number: int) -> Fields:
         return _from_item(message, kind)
     if (speaker := _speaker(named := renamed(message))) is not None:
         return {**named, "role": speaker}
+    if not message.keys().isdisjoint(SPEAKER_KEYS):
+        raise ValueError(f"message {number} has an empty role")
     raise ValueError(
         f"message {number} has no role. Its fields are {', '.join(message) or 'none'}; "
         "name the speaker's with --map role=FIELD"

@@ -90,7 +90,9 @@ class Reading:
                     cause = cause_of(ValueError(record.fault))
                     yield Problem(source.name, record.line, cause, record.lost_more)
                     continue
-                for found in self._recogniser.pieces(record.value):
+                in_table = kind in _TABLE_KINDS
+                pieces = self._recogniser.row_pieces if in_table else self._recogniser.pieces
+                for found in pieces(record.value):
                     position += 1
                     shares_line, last_line = record.line == last_line, record.line or 0
                     where = (source.name, source.label, record.line, position, shares_line)
@@ -98,8 +100,8 @@ class Reading:
                         yield _Piece(None, "", "", *where, None).problem(found)
                         continue
                     adapter, value = found
-                    in_table = kind in _TABLE_KINDS and isinstance(adapter, _ROW_FORMATS)
-                    format = kind if in_table else adapter.name
+                    as_rows = in_table and isinstance(adapter, _ROW_FORMATS)
+                    format = kind if as_rows else adapter.name
                     piece = _Piece(value, adapter.name, format, *where, record.fault)
                     if isinstance(adapter, GroupingAdapter):
                         spool = of_all if adapter.across_files else of_file

@@ -1,6 +1,6 @@
 """Finds the adapter for each record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from uaef.adapters import limits
@@ -10,7 +10,7 @@ from uaef.adapters.blocks import Fields
 from uaef.adapters.context import ReadContext
 from uaef.adapters.formats import ADAPTERS
 from uaef.adapters.formats.plain import Plain
-from uaef.adapters.formats.rows import MessageList
+from uaef.adapters.formats.rows import MessageList, Utterances
 from uaef.adapters.mapping import FieldMap
 from uaef.errors import UsageError, describe
 from uaef.plugins import PluginManager, default_manager
@@ -42,6 +42,7 @@ class Recogniser:
         self._context = context
         self._adapters = [*_of_plugins(plugins, context), *telemetry.ADAPTERS, *ADAPTERS]
         self.forced = format if isinstance(format, Adapter) else None
+        self._utterances: tuple[set[str], Adapter] | None = None
         self.file_kind: str | None = None
         if isinstance(format, str):
             self._choose(_ALIASES.get(format.lower(), format.lower()))
@@ -67,6 +68,15 @@ class Recogniser:
             except Exception as error:  # one adapter's fault must not stop the others
                 self._context.note(f"The {adapter.name} reader failed with {describe(error)}.")
         return None
+
+    def row_pieces(self, row: Fields) -> Iterable[tuple[Adapter, Any] | Exception]:
+        """As `pieces`, but a table of utterances is recognised once, rather than at every row."""
+        if self._utterances and row.keys() == self._utterances[0]:
+            return [(self._utterances[1], self._fields.apply(row))]
+        found = list(self.pieces(row))
+        if len(found) == 1 and isinstance(found[0], tuple) and type(found[0][0]) is Utterances:
+            self._utterances = (set(row), found[0][0])
+        return found
 
     def pieces(self, record: Any) -> Iterator[tuple[Adapter, Any] | Exception]:
         """The pieces in a record with their adapters, and an error for each that is unusable."""

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from uaef.adapters import limits
 from uaef.adapters.files.opening import UNDECODED, is_decoded
 from uaef.adapters.files.record import Record
@@ -25,11 +27,11 @@ _decode = json.JSONDecoder().raw_decode
 def json_records(text: IO[str]) -> Iterator[Record]:
     """Each top-level value, or each item of a file that is one array."""
     scanner = _Scanner(text)
-    if scanner.peek() == "[" and not scanner.at_whole_line():
+    if scanner.peek() == "[" and not scanner.at_one_of_many_lines():
         yield from _items(scanner)
     while opening := scanner.peek():
         if opening in "{[":
-            record = scanner.record()
+            record = scanner.whole_line() or scanner.record()
         else:
             record = Record(None, scanner.line, fault="not valid JSON, or not a JSON object")
         if record.fault and record.value is None:
@@ -78,7 +80,7 @@ class _Scanner:
             self.line += self._window.count("\n", self._place, end)
         self._place = end
 
-    def at_whole_line(self) -> bool:
+    def at_one_of_many_lines(self) -> bool:
         """Whether this line is one of several that each hold a value."""
         return _WHOLE_LINE.match(self._window, self._place) is not None
 
@@ -99,6 +101,18 @@ class _Scanner:
     def skip_to(self, openings: tuple[str, ...]) -> None:
         while not self.at(openings) and self._place < len(self._window):
             self.skip_line()
+
+    def whole_line(self) -> Record | None:
+        """The quick way to a value that fills its line, and has nothing wrong with it."""
+        end = self._window.find("\n", self._place)
+        if end < 0 or not self._all_decoded:
+            return None
+        try:
+            value = from_json(self._window[self._place : end])
+        except ValueError:
+            return None
+        self._place = end
+        return Record(value, self.line)
 
     def record(self) -> Record:
         """The next value. If it is not JSON, the scanner stays where it starts."""

@@ -111,7 +111,7 @@ def workbook_tables(stream: IO[bytes], is_header: HeaderTest) -> Iterator[Table]
                 yield table
     except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         raise UnreadableFile(
-            f"it is not an Excel file that can be opened ({error}). Unpack a zip archive first"
+            f"it cannot be opened as an Excel file ({error}). If it is a zip, unpack it"
         ) from error
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from uaef.adapters.advice import likely_id
 from uaef.adapters.base import Adapter, GroupingAdapter
 from uaef.adapters.blocks import Fields
 from uaef.adapters.columns import find_columns, renamed
@@ -30,7 +31,7 @@ class MessageList(GroupingAdapter):
         return ()
 
     def read(self, messages: list[Fields], context: ReadContext) -> AgentTrace:
-        for key in ("id", *(key for key in messages[0] if key.lower().endswith("id"))):
+        for key in (key for key in messages[0] if likely_id([key])):
             ids = [as_text(message.get(key)) for message in messages]
             if "" not in ids and len(ids) > len(set(ids)) > 1 and not _is_speakers(key, messages):
                 raise ValueError(
@@ -43,7 +44,7 @@ class Utterances(GroupingAdapter):
     name = "utterances"
 
     def recognises(self, record: Fields) -> bool:
-        fields = _columns(record).keys()
+        fields = _columns(record)
         if "conversation_id" not in fields or "messages" in fields:
             return False
         # In OpenAI's items, `call_id` names a tool call rather than a telephone call.
