@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from pydantic_core import SchemaValidator, core_schema
@@ -93,13 +93,14 @@ def _patterns() -> dict[str, tuple[re.Pattern[str], ...]]:
 @cache
 def _screen(redact: Redact) -> SchemaValidator:
     """One pass that all private data trips. pydantic's regex engine is far faster than re."""
-    words = f"{_SSN_WORDS}|{_PASSWORD_WORDS}|{_KEY_WORDS}|bearer |cvv|cvc|security[ _]code"
+    word_start = r"(?:^|[^a-z]|\\[nrt])"  # in JSON, a line break ends in a letter
     signs = [
         cards.CANDIDATE,
         r"\d{3}[ -]\d\d[ -]\d{4}",
-        rf"(?i:{words}|pin[^a-z])",
-        r"AKIA|ASIA[A-Z0-9]|ABSK|sk-|k_live_|k_test_|gh[pousr]_|github_pat_|glpat-|hf_|xox|AIza|eyJ",
-        r"bedrock-api-key-|PRIVATE KEY|://[^\s:/@]*:[^\s/@]+@",
+        rf"(?i:{_PASSWORD_WORDS}|{_KEY_WORDS}|bearer )",
+        rf"(?i:{word_start}(?:{_SSN_WORDS}|(?:{_CODE_WORDS})(?:[^a-z]|$)))",
+        *_TOKENS,
+        r"PRIVATE KEY|://[^\s:/@]*:[^\s/@]+@",
     ]
     if redact == "all":
         signs.append(r"@|\d(?:[ .()-]{0,2}\d){6}")
@@ -157,11 +158,15 @@ _ASKED = {
 
 def kind_named_by(key: str, value: str, redact: Redact) -> str | None:
     """The kind of private data that a field's name says its value is."""
-    if not value or _is_masked(value):
-        return None
     if redact == "all" and re.search("(?i)phone|mobile", key) and len(cards.digits_of(value)) >= 7:
         return "phone"
-    return next((kind for kind, name in _KEYS.items() if re.fullmatch(name, key[-60:])), None)
+    kind = _kind_of_field(key[-60:])
+    return kind if kind and value and not _is_masked(value) else None
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_field(key: str) -> str | None:
+    return next((kind for kind, name in _KEYS.items() if re.fullmatch(name, key)), None)
 
 
 def find_answer(question: str, reply: str) -> Finding | None:

@@ -68,6 +68,8 @@ class Masker:
     def value(self, value: Any, key: str = "") -> Any:
         """Mask all text within lists and dicts, and what a field's name marks as private."""
         if isinstance(value, dict):
+            if not self._seen and not self._might_be_private(value):
+                return value
             return {self.value(k): self.value(v, str(k)) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return [self.value(item, key) for item in value]
