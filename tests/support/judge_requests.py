@@ -51,7 +51,8 @@ def check_converse(request):
 def check_chat(request):
     body = request.body
     caps = {"max_tokens", "max_completion_tokens"}
-    known = {"model", "messages", "response_format", "temperature", *caps}
+    known = {"model", "messages", "response_format", "stream", "temperature", *caps}
+    require(not body.get("stream"), "this server does not stream")
     require(body.keys() <= known, f"unknown parameters {sorted(body.keys() - known)}")
     require(len(body.keys() & caps) == 1, "exactly one token cap is required")
     require(body["messages"][-1]["role"] == "user", "the last message must be the user's")

@@ -177,7 +177,7 @@ class JudgeServer:
         self._closing.set()
         self._http.shutdown()
         self._http.server_close()
-        assert not self.violations, self.violations
+        assert not self.violations, sorted(set(self.violations))
 
     def use(self, monkeypatch):
         """Point this process, and those that it starts, at the server."""
@@ -242,8 +242,9 @@ def _fault(request, fault):
 def _completion(say, read, written):
     message = {"role": "assistant", "content": say.text}
     choice = {"index": 0, "message": message, "finish_reason": OPENAI_STOPS[say.stop]}
-    usage = {"prompt_tokens": read, "completion_tokens": written}
-    return Raw({"choices": [choice], "usage": usage})
+    usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+    envelope = {"id": "scripted", "object": "chat.completion", "created": 1, "model": "scripted"}
+    return Raw({**envelope, "choices": [choice], "usage": usage})
 
 
 def _converse(request, say, usage):
