@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import count
@@ -39,7 +40,7 @@ def install_plugin(site, name, version):
 
 def sender(request):
     """Each worker has its own name for an API key."""
-    return request.headers["authorization"].removeprefix("Bearer ")
+    return re.search(r"(?:Bearer |Credential=)([\w-]+)", request.headers["authorization"])[1]
 
 
 class Cluster:
@@ -75,11 +76,14 @@ class Cluster:
             process.kill()
             process.wait()
 
-    def staff(self, size):
+    def staff(self, size, **environment):
+        for name in list(self.workers)[size:]:
+            self.kill(name)
         while len(self.workers) < size:
             name = next(self._names)
             arguments = (self.address, "--no-nanny", "--nthreads", "1")
-            self.workers[name] = self._start("worker", *arguments, OPENAI_API_KEY=name)
+            keys = {"OPENAI_API_KEY": name, "AWS_ACCESS_KEY_ID": name}
+            self.workers[name] = self._start("worker", *arguments, **keys, **environment)
         with Client(self.address, set_as_default=False) as client:
             wait_until(lambda: len(client.nthreads()) == size)
 
@@ -90,7 +94,7 @@ class Cluster:
 
     def _start(self, role, *arguments, **environment):
         command = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *arguments]
-        environment |= self._environment | {"PYTHONPATH": str(self._folder / role)}
+        environment = self._environment | environment | {"PYTHONPATH": str(self._folder / role)}
         with (self._folder / f"{role}.log").open("a") as log:
             return subprocess.Popen(
                 command, cwd=self._folder, env=environment, stdout=log, stderr=log

@@ -1,10 +1,12 @@
 """`--scheduler`, on a real Dask scheduler and workers, each a process of its own."""
 
 import json
+import os
 import signal
 import socket
 import sys
 from functools import partial
+from itertools import islice, takewhile
 from pathlib import Path
 
 import pytest
@@ -26,11 +28,13 @@ from tests.support.running import (
     varied_verdict,
     wait_until,
 )
+from tests.support.scored_runs import conversation
 from uaef.errors import UsageError
 from uaef.evaluation import Job, make_plan
 from uaef.evaluation.cluster import ClusterScheduler, channel, crew, scheduler
 from uaef.evaluation.cluster.readiness import Requirements
 from uaef.judges import Price
+from uaef.metrics import Metric
 from uaef.models import AgentTrace
 from uaef.privacy import Masker
 from uaef.runs import record_run
@@ -202,6 +206,39 @@ def test_no_credential_is_in_what_workers_are_sent(monkeypatch, judge):
     assert b"hush-hush" not in Requirements(make_plan("coherence", judge=judge)).packed_plan
 
 
+def test_a_worker_that_joins_is_used_unless_it_is_unfit(cluster, server, caplog):
+    def jobs():
+        yield from islice(records, 4)
+        cluster.staff(3)
+        cluster.staff(4, AWS_ENDPOINT_URL_BEDROCK_RUNTIME="http://127.0.0.1:9")
+        yield from takewhile(lambda _: len(senders()) < 3 or "left out" not in caplog.text, records)
+
+    def senders():
+        return {sender(request) for request in server.requests}
+
+    records = (conversation(number, 1) for number in range(5000))
+    server.delay = 0.02
+    info = run_on(cluster, jobs(), judge="bedrock")
+    *fit, unfit = cluster.workers
+    assert senders() == set(fit)
+    assert (info.stopped, caplog.text.count("is left out")) == (None, 1)
+    cluster.kill(unfit)
+
+
+def test_the_conversation_that_kills_workers_is_named(shared_cluster):
+    class Deadly(Metric):  # the workers cannot import it
+        name = "code_deadly"
+
+        def evaluate(self, context):
+            return os._exit(1) if context.trace.trace_id == "c7" else self.scored(1)
+
+    shared_cluster.staff(3)
+    info = run_on(shared_cluster, chats(300), metrics=[Deadly()])
+    assert "were lost while they scored conversation c7:" in info.stopped
+    for name in list(shared_cluster.workers):
+        shared_cluster.kill(name)
+
+
 def test_losing_every_worker_ends_the_run_and_none_refuses_the_next(cluster, server, monkeypatch):
     def reply(request):
         if parcel(request) == 10:
@@ -218,6 +255,16 @@ def test_losing_every_worker_ends_the_run_and_none_refuses_the_next(cluster, ser
     monkeypatch.setattr(scheduler, "SECONDS_FOR_FIRST_WORKER", 0.2)
     with pytest.raises(UsageError, match="has no workers"):
         run_on(cluster, "chats.jsonl", resume=True)
+
+
+def test_losing_the_scheduler_ends_the_run(server, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(channel, "CONNECT_SECONDS", 3)
+    with Cluster(tmp_path, server.environment) as doomed:
+        doomed.staff(1)
+        server.script.extend([varied_verdict] * 10 + [lambda _: doomed.scheduler.kill() or SILENCE])
+        info = run_on(doomed, chats(100), concurrency=1)
+    assert ("Dask scheduler was lost" in info.stopped, info.all_read) == (True, False)
+    assert (bool(scored()), "Worker" in caplog.text) == (True, False)
 
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{}", "127.0.0.1", "carrier://127.0.0.1:{}"])

@@ -22,6 +22,7 @@ from uaef.privacy import Masker
 SECONDS_WITHOUT_WORKERS = 60.0
 _SECONDS_BETWEEN_ROLL_CALLS = 0.25
 _MOST_LOSSES = 3
+_LONGEST_CAUSE = 200
 _HAND = 64  # conversations dealt to a worker that waits for nothing: enough to hide the round trip
 logger = logging.getLogger("uaef")
 
@@ -84,25 +85,34 @@ class Crew:
 
     def _deal(self, remaining: Iterator[Job]) -> bool:
         """Fill the workers' hands, the emptiest first. False once all is done."""
-        ready = [member for member in self._members.values() if member.ready]
-        under_way = sum(len(member.jobs) for member in self._members.values())
-        most = self._at_once or _HAND * len(self._members)
+        members = self._members.values()
+        takers = [m for m in members if m.ready and not any(map(self._is_suspect, m.jobs))]
+        under_way = sum(len(member.jobs) for member in members)
+        most = self._at_once or _HAND * len(members)
         while True:
             if not self._undealt:
                 if (job := next(remaining, None)) is None:
                     return under_way > 0
                 self._undealt.append(job)
-            member = min(ready, key=lambda member: len(member.jobs), default=None)
-            if not member or under_way >= most or len(member.jobs) >= most / len(self._members):
-                return True
-            job = self._undealt.popleft()
+            job = self._undealt[0]
             if self._losses[job.position] >= _MOST_LOSSES:
                 raise CannotContinueError(
-                    f"{_MOST_LOSSES} workers in turn were lost while they held conversation "
+                    f"{_MOST_LOSSES} workers in turn were lost while they scored conversation "
                     f"{job.trace.trace_id}: see their logs, then add --resume."
                 )
-            member.deal(job)
+            member = min(takers, key=lambda member: len(member.jobs), default=None)
+            if not member or under_way >= most or len(member.jobs) >= most / len(members):
+                return True
+            if self._is_suspect(job.position):
+                if member.jobs:
+                    return True
+                takers.remove(member)
+            member.deal(self._undealt.popleft())
             under_way += 1
+
+    def _is_suspect(self, position: int) -> bool:
+        """Its last try is made alone, so that the blame falls on the right conversation."""
+        return self._losses[position] == _MOST_LOSSES - 1
 
     async def _call_the_roll(self, client: Any) -> None:
         last_manned = monotonic()
@@ -132,22 +142,27 @@ class Crew:
             await asyncio.sleep(_SECONDS_BETWEEN_ROLL_CALLS)
 
     async def _employ(self, client: Any, address: str, share: int) -> None:
-        member, cause = self._members[address], ""
+        member = self._members[address]
         if self.stopped:
             member.stop(self.stopped)
         try:
             if fault := await member.unless_dismissed(self._requirements.unmet_on(client, address)):
                 self._unfit.add(address)
-                if not self._ending:
-                    logger.warning("Worker %s is left out: it %s.", address, fault)
-            else:
-                await member.work(client, address, self._requirements.packed_plan, share)
+                self._warn(address, f"is left out: it {fault}")
+                return
+            await member.work(client, address, self._requirements.packed_plan, share)
+            if member.jobs:
+                self._warn(address, "was lost, and its conversations are dealt again")
         except Exception as error:
-            cause = f" ({Masker().excerpt(describe(error), 200)})"
+            # A scheduler that is out of reach is for the roll call to report.
+            if client.status == "running" and not isinstance(error, OSError):
+                self._warn(address, f"failed ({Masker().excerpt(describe(error), _LONGEST_CAUSE)})")
         finally:
             self._spent += self._members.pop(address).usage
-            self._undealt.extend(member.jobs.values())
+            self._undealt.extendleft(member.jobs.values())
             self._losses.update(member.jobs.keys())
             self.wake()
-        if member.jobs and not self._ending:
-            logger.warning("Worker %s was lost%s. Others take over its work.", address, cause)
+
+    def _warn(self, address: str, predicate: str) -> None:
+        if not self._ending:
+            logger.warning("Worker %s %s.", address, predicate)
