@@ -285,3 +285,54 @@ def test_a_plugins_broken_adapter_is_named_and_the_rest_work():
     _, problems, reader = read("a.jsonl", plugins=Plugins())
     assert (problems, reader.formats) == ([], {"plain": 1, "steps": 1})
     assert "not an Adapter" in reader.notes[0] and "RuntimeError" in reader.notes[1]
+
+
+def test_a_count_that_is_no_number_costs_only_that_total():
+    replies = [
+        {"role": "assistant", "content": "a", "usage": {"input_tokens": n, "output_tokens": "3"}}
+        for n in (5, "N/A")
+    ]
+    (trace,), _, reader = read(save("a.json", {"messages": replies}))
+    assert (trace.input_tokens, trace.output_tokens) == (None, 6)
+    assert "input_tokens was left out" in reader.notes[0]
+
+
+def test_ids_that_became_floats_still_match():
+    record = chat(4.0, context=[{"id": 7.0, "text": "a"}], relevant_ids=[7.0])
+    (trace,) = traces(save("a.json", record))
+    assert (trace.trace_id, trace.retrieved_ids) == ("4", ["7"])
+    assert trace.ground_truth.relevant_ids == ["7"]
+
+
+def test_redact_all_leaves_no_part_of_an_address_in_a_message():
+    speaker = "a" * 44 + " joanna.lee@example.com"
+    save("a.json", {"messages": [{"role": speaker, "content": "Hi"}]})
+    for options in ((), ("--role", "*=user")):
+        told = uaef("convert", "a.json", "--redact", "all", *options).stderr
+        assert "aaaa" in told and "joanna" not in told
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"from": "function-call", "value": """{"name": "f", "arguments": '{"a": 1}'}"""},
+        {"role": "tool_call", "content": '{"name": "f", "arguments": {"a": 1}}'},
+        {"from": "gpt", "value": '<tool_call>\n{"name": "f", "arguments": {"a": 1}}\n</tool_call>'},
+        {"role": "model", "parts": [{"function_call": {"name": "f", "args": {"a": 1}}}]},
+    ],
+)
+def test_other_spellings_of_a_call(call):
+    turns = [{"from": "human", "value": "Hi"}, call, {"from": "function-response", "value": "ok"}]
+    (trace,) = traces(save("a.json", {"conversations": turns}))
+    assert [(c.name, c.arguments, c.result) for c in trace.tool_calls] == [("f", {"a": 1}, "ok")]
+
+
+def test_an_agent_executors_steps_are_tool_calls():
+    steps = [[{"tool": "f", "tool_input": {"a": 1}}, "ok"]]
+    (trace,) = traces(save("a.json", {"input": "Hi", "output": "Yo", "intermediate_steps": steps}))
+    assert [(c.name, c.arguments, c.result) for c in trace.tool_calls] == [("f", {"a": 1}, "ok")]
+
+
+def test_the_advice_names_the_whole_conversation():
+    run = {"inputs": {"messages": HELLO[:1]}, "outputs": {"messages": HELLO}}
+    assert problem(save("a.json", run)).cause.endswith("add --map messages=outputs.messages")

@@ -32,7 +32,7 @@ def separated(separator):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(e) for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")),
+        *(CLEAN.encode(e) for e in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         *map(separated, ";\t|"),
         CLEAN.replace("\n", "\r\n"),
         "Chats, March\n\n" + CLEAN + ",,,\n\n",
@@ -176,14 +176,17 @@ def test_utf_8_is_never_taken_for_another_encoding(text):
     assert said(traces(save("a.csv", f"role,text\nuser,{text}\n"))[0]) == [("user", text)]
 
 
-def test_another_code_page_is_refused():
-    assert "UTF-8" in problem(save("a.csv", "role,text\nuser,Привет\n".encode("cp1251"))).cause
+def test_an_encoding_other_than_utf_8_is_named():
+    assert "Windows-1252" in read(save("a.csv", CLEAN.encode("cp1252")))[2].notes[0]
+    assert "Save it as UTF-8" in problem(save("b.csv", CLEAN.encode("utf-16-le"))).cause
 
 
-def test_a_damaged_byte_costs_its_conversation_alone():
-    content = "call,role,text\n1,user,café\n2,user,caf".encode() + b"\xe9\n"
+@pytest.mark.parametrize("shift", range(3))
+def test_a_late_damaged_byte_costs_its_conversation_alone(shift):
+    text = "a" * shift + "你好" * 200_000
+    content = f"call,role,text\n1,user,{text}\n2,user,caf".encode() + b"\xe9\n"
     (trace,), (bad,), _ = read(save("a.csv", content))
-    assert (said(trace), bad.line) == ([("user", "café")], 3)
+    assert (said(trace), bad.line) == ([("user", text)], 3)
 
 
 def test_amounts_as_spreadsheets_write_them():
@@ -198,3 +201,40 @@ def test_a_column_of_user_names_is_not_the_question():
     (trace,) = traces(save("a.csv", "user,message,response\nJo,Hi,Hello\n"))
     assert (said(trace)[0], trace.metadata) == (("user", "Hi"), {"user": "Jo"})
     assert "no known format" in problem(save("a.json", {"user": 3, "assistant": 4})).cause
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "call,date,time,role,text\n1,2024-01-02,09:00,bot,Yo\n1,2024-01-01,10:00,user,Hi\n",
+        "call,time,role,text\n1,23:59:50,user,Hi\n1,00:00:10,bot,Yo\n",
+        "call,time,role,text\n1,12:59:50,user,Hi\n1,01:00:10,bot,Yo\n",
+        "call,time,role,text\n1,00:20,bot,Yo\n1,00:10,user,Hi\n",
+        'call,role,text\n1,user,Hi\n1,bot,"Y"o\n',
+        'id,conversation\n1,"Caller: Hi\nAgent: Yo"\n',
+        "id,messages\n1,\"[{'role': 'user', 'content': 'Hi'}, {'role': 'ai', 'content': 'Yo'}]\"\n",
+        "Ticket ID,Customer Message,Agent Response\n1,Hi,Yo\n",
+        "instruction,input,output\nHi,,Yo\n",
+    ],
+)
+def test_tables_as_other_tools_write_them(table):
+    (trace,) = traces(save("a.csv", table))
+    assert said(trace) == [("user", "Hi"), ("assistant", "Yo")]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("call,turn,role,text\n" + "7,1,user,a\n7,2,bot,b\n" * 2, "turn numbers of 7 start again"),
+        ("file,role,text\na.wav,user,a\nb.wav,user,b\n", "id=file"),
+        (",who,said\n0,user,a\n", "layout: who, said"),
+        ("call,who,transcript\n1,user,a\n", "--map role=who"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(table, cause):
+    assert cause in problem(save("a.csv", table)).cause
+
+
+def test_a_bot_called_system_is_pointed_out():
+    _, _, reader = read(save("a.csv", "call,role,text\n1,USER,a\n1,SYSTEM,b\n"))
+    assert "--role system=assistant" in reader.notes[0]

@@ -5,7 +5,17 @@ from tests.support.reading import problem, said, save, traces
 
 @pytest.mark.parametrize(
     "form",
-    ["{}: {}", "[10:01:02] {}: {}", "{} (10:01): {}", "**{}:** {}", "[{}] {}", "10:01 AM - {}: {}"],
+    [
+        "{}: {}",
+        "[10:01:02] {}: {}",
+        "{} (10:01): {}",
+        "**{}:** {}",
+        "[{}] {}",
+        "10:01 AM - {}: {}",
+        "Jo ({}): {}",
+        "{} [Jo]: {}",
+        "1. {}: {}",
+    ],
 )
 def test_ways_to_label_a_speaker(form):
     turns = [("CUSTOMER", "Hi"), ("csr", "At 10:30: yes"), ("Supervisor", "Hello")]
@@ -14,7 +24,9 @@ def test_ways_to_label_a_speaker(form):
 
 
 def test_a_message_runs_over_lines_under_a_heading():
-    reply = "Here it is:\nFlight: UA 12\n\nNote: bring a passport.\nhttps://example.com"
+    reply = (
+        "Here it is:\nFlight: UA 12\nModel: X200\n\nNote: bring a passport.\nhttps://example.com"
+    )
     (trace,) = traces(save("a.txt", f"Queue: Billing\n\nCustomer: Hi\nAgent: {reply}\n"))
     assert said(trace) == [("user", "Hi"), ("assistant", reply)]
 
@@ -31,3 +43,35 @@ def test_a_file_of_several_conversations(divider):
     one = "Customer: Hi\nAgent: Hello\n"
     found = traces(save("a.txt", f"{one}\n{divider}\n{one}"))
     assert [said(trace) for trace in found] == [[("user", "Hi"), ("assistant", "Hello")]] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Customer:\nHi\n\nSarah:\nHello",
+        "customer: Hi\nsarah: Hello",
+        "  Customer: Hi\n  Sarah: Hello",
+        "Sarah: How can I help?\nCustomer: Hi",
+        "Customer: Hi\nTechnical Support Team Lead: Hello",
+    ],
+)
+def test_an_unknown_speakers_words_go_to_nobody_else(text):
+    assert "unknown speaker" in problem(save("a.txt", text)).cause
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date: 2024-01-02\nAgent: Jo Lee\nCustomer: Bob\n\nCustomer: Hi\nAgent: Hello",
+        "Agent: Jo Lee\nQueue: Billing\n-----\nCustomer: Hi\nAgent: Hello",
+        "Date: 2024-01-02\nCustomer: Hi\n\nAgent: Hello",
+    ],
+)
+def test_the_names_in_a_heading_are_not_messages(text):
+    (trace,) = traces(save("a.txt", text))
+    assert said(trace) == [("user", "Hi"), ("assistant", "Hello")]
+
+
+def test_turns_on_one_line():
+    (trace,) = traces(save("a.txt", "Customer: Hi. Agent: Note: yes Customer: Bye"))
+    assert said(trace) == [("user", "Hi."), ("assistant", "Note: yes"), ("user", "Bye")]

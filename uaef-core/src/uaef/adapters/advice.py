@@ -7,32 +7,39 @@ from typing import Any
 
 from uaef.adapters.blocks import Fields
 from uaef.adapters.columns import find_columns, listed, squeezed
+from uaef.adapters.messages import is_message
 
 _HINTS = {
-    "role": ("role", "speaker", "sender", "author", "who", "party", "actor", "from"),
+    "role": ("role", "speaker", "sender", "author", "who", "party", "actor", "from", "source"),
     "text": ("text", "message", "utter", "body", "said", "says", "content", "msg", "words", "line"),
 }
-_ID = re.compile(r"(?<!sa|pa)(?<!val)id$|(?:ref|number|no)$")
+_ID = re.compile(
+    r"(?<!sa|pa)(?<!val)id$|(?:ref|number|no)$|^(?:file(?:name)?|dialog(?:ue)?|chat|thread|case)$"
+)
 _DEEPEST_SEARCH = 4
+_MOST_INNER_FIELDS = 3
 
 
 def unknown_record(record: Any) -> str:
     if not isinstance(record, dict):
         return "the record is not a JSON object or a list of messages"
-    found = f"the record fits no known format. Its fields are {listed(record) or 'none'}"
+    found = f"the record fits no known format. Its fields are {listed(_paths(record)) or 'none'}"
     if lists := list(lists_within(record)):
-        path, items = max(lists, key=lambda pair: len(_hinted(pair[1][0])))
-        options = [_option("messages", path), *_missing(items[0])]
+        path, items = max(lists, key=lambda pair: (len(_hinted(pair[1][0])), len(pair[1])))
+        options = [_option("messages", path), *(() if is_message(items[0]) else _missing(items[0]))]
         return (
             f"{found}. If {path} holds the messages ({listed(items[0])}), add {' '.join(options)}"
         )
     if not _hinted(record):
-        return f"{found}. It needs `messages`; --map messages=FIELD names another field"
+        return f"{found}. Add --map messages=FIELD, or {_as_question('FIELD')}"
     return f"{found}, with no `messages`. {_flat_advice(record, 'FIELD')}"
 
 
 def unknown_table(header: list[str], mapped: Iterable[str]) -> str:
-    return f"its columns fit no known layout: {listed(header)}. {_flat_advice(mapped, 'COLUMN')}"
+    return (
+        f"its columns fit no known layout: {listed(header)}. {_flat_advice(mapped, 'COLUMN')}; "
+        "if each is a whole conversation, add --map messages=COLUMN"
+    )
 
 
 def likely_id(names: Iterable[str]) -> str | None:
@@ -57,8 +64,19 @@ def _flat_advice(names: Iterable[str], blank: str) -> str:
         options.insert(0, _option("id", likely_id(names) or blank))
     return (
         f"If each is an utterance, add {' '.join(options)}; if each is a question with its answer, "
-        f"add --map question={blank} --map answer={blank}"
+        f"add {_as_question(blank)}"
     )
+
+
+def _as_question(blank: str) -> str:
+    return f"--map question={blank} --map answer={blank}"
+
+
+def _paths(record: Fields) -> Iterator[str]:
+    """The fields as --map names them, a small object's as `inputs.question`."""
+    for key, value in record.items():
+        is_small = isinstance(value, dict) and 0 < len(value) <= _MOST_INNER_FIELDS
+        yield from [f"{key}.{inner}" for inner in value] if is_small else [key]
 
 
 def _hinted(names: Iterable[str]) -> dict[str, str]:

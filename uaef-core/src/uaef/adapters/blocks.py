@@ -22,6 +22,8 @@ _KEYED_TYPES = {
     "toolResult": "tool_result",
     "functionCall": "tool_use",
     "functionResponse": "tool_result",
+    "function_call": "tool_use",
+    "function_response": "tool_result",
     "reasoningContent": "reasoning",
 }
 
@@ -72,7 +74,9 @@ def read_call(call: Fields) -> Fields:
         inner = call.get("custom") or call
         fields = {
             "name": first(inner, ("name", "toolName", "tool_name", "tool", "function")),
-            "arguments": first(inner, ("arguments", "args", "input", "kwargs", "parameters")),
+            "arguments": first(
+                inner, ("arguments", "args", "input", "kwargs", "parameters", "tool_input")
+            ),
             "id": first(call, _CALL_IDS),
         }
     if type(fields["arguments"]) is str:

@@ -19,15 +19,21 @@ USUAL_NAMES: dict[str, tuple[str, ...]] = {
     "role": (
         *("role", "speakerrole", "senderrole", "authorrole"),
         *("speakertype", "sendertype", "authortype", "speaker", "sender", "author", "from"),
-        "participant",
+        *("participantrole", "participant", "speakername", "sendername"),
     ),
     "content": (
         *("content", "text", "message", "utterance", "messagetext", "utterancetext"),
         *("messagecontent", "messagebody", "body", "transcript"),
     ),
-    "timestamp": ("timestamp", "datetime", "createdat", "sentat", "starttime", "time", "date"),
+    "timestamp": (
+        *("timestamp", "datetime", "createdat", "sentat", "absolutetime", "starttime"),
+        *("time", "date"),
+    ),
     "turn": ("turn", "turnindex", "turnnumber", "turnidx", "sequence", "seq", "messageindex"),
-    "question": ("question", "userinput", "input", "query", "prompt", "usermessage"),
+    "question": (
+        *("question", "userinput", "input", "query", "prompt", "usermessage", "userquery"),
+        *("customermessage", "customerquery", "instruction"),
+    ),
     "answer": (
         *("answer", "response", "actualoutput", "output", "reply", "completion", "botresponse"),
         *("agentresponse", "actualanswer", "generatedanswer", "assistant", "bot"),
@@ -63,7 +69,9 @@ def find_columns(names: tuple[str, ...]) -> dict[str, str]:
             found[field] = column
     if "answer" in found and "question" not in found and "role" not in found:
         # Beside "response", a column "user" more likely holds names than questions.
-        paired = squeezed(found["answer"]) in ("assistant", "bot") and spelt.get("user")
+        paired = squeezed(found["answer"]) in ("assistant", "bot") and (
+            spelt.get("user") or spelt.get("human")
+        )
         if column := paired or found.pop("content", None):
             found["question"] = column
     return found

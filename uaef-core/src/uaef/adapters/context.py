@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
+from uaef.adapters.problem import shortened
 from uaef.adapters.speakers import AGENTS, BOTS, CUSTOMERS, EMAIL_ADDRESS, USUAL_ROLES, usual_name
 from uaef.errors import UsageError
 from uaef.models import MessageRole
@@ -105,7 +106,7 @@ class ReadContext:
         if speaker.lower() == role or len(self.speakers) >= _MOST_KEPT:
             return
         if self.speakers.get(speaker) != role:
-            shown = Masker().excerpt(speaker, 60)
+            shown = shortened(speaker, 60)
             held = self.speakers.setdefault(shown, role.value)
             if role not in held.split(" or "):
                 self.speakers[shown] = f"{held} or {role}"
@@ -126,7 +127,7 @@ def _usual_role(name: str, has_bot: bool, has_customer: bool) -> tuple[MessageRo
 def _unknown_speakers(names: list[str]) -> str:
     if not all(map(str.strip, names)):
         return "a message has an empty role"
-    shown = [Masker().excerpt(name, 60) for name in names[:_MOST_SHOWN]]
+    shown = [shortened(name, 60) for name in names[:_MOST_SHOWN]]
     options = " ".join(f"--role {shlex.quote(f'{name}=ROLE')}" for name in shown)
     return (
         f"unknown speaker{'s' * (len(names) > 1)} {', '.join(map(repr, shown))}. "

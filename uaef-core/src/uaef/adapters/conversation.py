@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from uaef.adapters.blocks import Fields, read_calls
@@ -10,25 +11,32 @@ from uaef.adapters.messages import read_messages, unwrapped
 from uaef.adapters.times import read_time
 from uaef.adapters.values import (
     AMOUNT_KEYS,
+    as_id,
     as_text,
     count_tokens,
     first,
     read_amount,
     read_documents,
+    read_ids,
     read_tools,
     unpacked,
 )
 from uaef.models import AgentTrace, Handoff, Message, MessageRole
 
-ID_KEYS = ("id", "trace_id", "conversation_id", "conversationId", "thread_id", "custom_id")
+ID_KEYS = (
+    *("id", "trace_id", "conversation_id", "conversationId", "thread_id", "custom_id"),
+    *("ID", "Id", "dialogue_id", "call_id", "chat_id"),
+)
 _CONTEXT_KEYS = ("context", "contexts", "retrieved_contexts", "retrieval_context", "documents")
 _COPIED_KEYS = ("case_id", "session_id", "id_generated", "retrieved_ids", "handoffs")
-_HOLDS_USAGE = frozenset({"usage", "usage_metadata", "kwargs", "data", "message"})
+_HOLDS_USAGE = frozenset(
+    {"usage", "usage_metadata", "response_metadata", "kwargs", "data", "message"}
+)
 _TRUTH_READERS: dict[str, Callable[[Any], Any]] = {
     "expected_output": as_text,
     "expected_tool_calls": read_calls,
     "context_documents": lambda documents: read_documents(documents)[0],
-    "relevant_ids": unpacked,
+    "relevant_ids": read_ids,
 }
 _HANDS_OFF = re.compile(r"transfer_(?!.*human)|hand_?off(?!.*human)", re.IGNORECASE)
 # What the OpenAI Agents SDK and LangGraph answer once a hand-off has happened.
@@ -42,11 +50,11 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
     fields: Fields = {"messages": read_messages(messages, context)}
     for key in ID_KEYS:
         if rest.get(key) not in (None, ""):
-            fields["trace_id"] = rest.pop(key) if key in ("id", "trace_id") else rest[key]
+            fields["trace_id"] = as_id(rest.pop(key) if key in ("id", "trace_id") else rest[key])
             break
     for key in _COPIED_KEYS:
         if (value := rest.pop(key, None)) not in (None, ""):
-            fields[key] = value
+            fields[key] = as_id(value)
     if calls := unpacked(rest.pop("tool_calls", None)):
         fields["tool_calls"] = read_calls(calls)
     if not fields["messages"] and not calls:
@@ -64,6 +72,11 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
     given = unpacked(rest.pop("metadata", None)) or {}
     fields["metadata"] = rest | (given if isinstance(given, dict) else {"metadata": given})
     trace = AgentTrace.model_validate(fields)
+    if _system_answers(trace.messages):
+        context.note(
+            "In a conversation only `system` answers the user. "
+            "If that is the bot, add --role system=assistant."
+        )
     if "handoffs" not in fields and any(_HANDS_OFF.match(call.name) for call in trace.tool_calls):
         trace.handoffs = _handoffs(trace.messages)
     return trace
@@ -83,16 +96,16 @@ def _take_passages(rest: Fields, fields: Fields) -> None:
     for key in _CONTEXT_KEYS:
         if key in rest and not isinstance(rest[key], dict):
             fields["context"], ids = read_documents(rest.pop(key))
-            fields["retrieved_ids"] = unpacked(fields.get("retrieved_ids", ids))
+            fields["retrieved_ids"] = read_ids(fields.get("retrieved_ids", ids))
             return
 
 
 def _take_usage(rest: Fields, messages: list[Any], fields: Fields, context: ReadContext) -> None:
-    if tokens := count_tokens([rest.get("usage")]):
+    if tokens := count_tokens([rest.get("usage")], context):
         del rest["usage"]
     else:
         counted = [m for m in messages if type(m) is dict and not _HOLDS_USAGE.isdisjoint(m)]
-        tokens = count_tokens(first(unwrapped(m), ("usage_metadata", "usage")) for m in counted)
+        tokens = count_tokens((_usage(unwrapped(m)) for m in counted), context)
     fields |= tokens
     for key in AMOUNT_KEYS:
         if (value := rest.pop(key, None)) in (None, ""):
@@ -105,6 +118,12 @@ def _take_usage(rest: Fields, messages: list[Any], fields: Fields, context: Read
             fields[key] = amount
 
 
+def _usage(message: Fields) -> Any:
+    reported = message.get("response_metadata")  # LangChain's place before `usage_metadata`
+    older = first(reported, ("token_usage", "tokenUsage")) if isinstance(reported, dict) else None
+    return first(message, ("usage_metadata", "usage")) or older
+
+
 def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:
     events = rest.pop("events", None) or []
     if isinstance(events, list) and all(isinstance(e, dict) and "kind" in e for e in events):
@@ -112,6 +131,12 @@ def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:
     else:
         rest["events"] = events
         context.note("A record's `events` went into its metadata, as they have no `kind`.")
+
+
+def _system_answers(messages: list[Message]) -> bool:
+    if any(m.role in (MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT) for m in messages):
+        return False
+    return (MessageRole.USER, MessageRole.SYSTEM) in pairwise(m.role for m in messages)
 
 
 def _handoffs(messages: list[Message]) -> list[Handoff]:

@@ -10,10 +10,12 @@ from uaef.adapters.files.record import Record
 from uaef.adapters.files.tables import Table
 from uaef.adapters.formats.plain import Plain
 from uaef.adapters.formats.rows import MessageList
+from uaef.adapters.formats.text import looks_like_transcript
 from uaef.adapters.mapping import FieldMap
 from uaef.adapters.problem import NotConversations, UnreadableFile
 from uaef.adapters.recognition import Recogniser
 from uaef.adapters.times import read_time, shows_day_first
+from uaef.adapters.values import first
 
 _ROWS_SAMPLED = 2000
 _OWN_OUTPUTS = ({"metric", "label"}, {"metric", "status", "score"}, {"run", "metrics", "usage"})
@@ -81,10 +83,20 @@ class Layout:
                 "id": columns.get("id") or columns.get("conversation_id"),
                 "timestamp": columns.get("timestamp"),
             }
+            if "messages" not in columns and adapter is None:
+                self._check_transcripts(table.header, moves["messages"], whole)
             mapped_by_user = self._fields.sources
             moves = {f: c for f, c in moves.items() if c and f not in mapped_by_user}
             rows = (_moved(row, moves) for row in rows)
         return rows
+
+    def _check_transcripts(
+        self, header: list[str], column: str | None, rows: list[dict[str, str]]
+    ) -> None:
+        """A column called "transcript" or "conversation" may hold utterances or ids instead."""
+        cells = (row.get(column or "", "") for row in rows)
+        if not any(c.startswith("[") or looks_like_transcript(c, self._context) for c in cells):
+            raise UnreadableFile(unknown_table(header, self._fields.apply(dict.fromkeys(header))))
 
     def _check_mapping(self, header: list[str]) -> None:
         """Among several files, a --map may be meant for another."""
@@ -113,7 +125,7 @@ def _transcript_column(names: Iterable[str]) -> str | None:
     """The column of a table that has a whole conversation in each row."""
     spelt = {squeezed(name): name for name in names}
     alone = len(spelt) < 2 or "" in spelt  # a title, rather than a header
-    return None if alone else spelt.get("transcript")
+    return None if alone else first(spelt, ("transcript", "conversation", "dialogue", "dialog"))
 
 
 def _moved(row: Record, moves: Mapping[str, str | None]) -> Record:

@@ -49,4 +49,10 @@ def cause_of(error: Exception) -> str:
         cause = error.strerror or str(error)
     else:
         cause = f"it is not laid out as its format requires ({describe(error)})"
-    return "".join(c if c.isprintable() else "?" for c in Masker().excerpt(cause, _LONGEST_CAUSE))
+    return "".join(c if c.isprintable() else "?" for c in shortened(cause, _LONGEST_CAUSE))
+
+
+def shortened(text: str, length: int) -> str:
+    """Masked. What must be cut is masked in full, as `--redact all` would miss half an address."""
+    masked = Masker().excerpt(text, length + 1)
+    return masked if len(masked) <= length else Masker(redact="all").excerpt(text, length)

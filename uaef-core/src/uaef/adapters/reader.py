@@ -104,7 +104,8 @@ class Reader:
         if repeats:
             self._context.note(
                 f"Conversations with a repeated id: {repeats:,}. Each is kept and counted under a "
-                f"new id ({listed(repeated, 5)}); remove any that are duplicates."
+                f"new id ({listed(repeated, 5)}), which its labels must use. Remove any that are "
+                "duplicates, and give repeats of one case their own ids and a shared case_id."
             )
         if self._expected:
             self._expected.report(self._context)

@@ -32,6 +32,14 @@ def read_time(value: Any, day_first: bool | None = None) -> datetime | None:
         return _spelt_time(text, day_first)
 
 
+def is_clock(value: Any) -> bool:
+    """Whether a value is a time of day, or an offset, with no date."""
+    return (
+        _CLOCK.fullmatch(str(value).upper().removesuffix("AM").removesuffix("PM").strip())
+        is not None
+    )
+
+
 def moment(value: Any, day_first: bool | None = None) -> float | None:
     """A number that sorts times, and also offsets such as 12.5 or 01:30."""
     text = str(value).strip()

@@ -14,12 +14,10 @@ from uaef.adapters.problem import UnreadableFile
 
 UNDECODED = "it holds bytes that do not fit the file's encoding. Save the file as UTF-8"
 _CHUNK = 1 << 16
-_NARROW_ENCODINGS = ["utf_8", "cp1252"]
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_SAMPLE = 1 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\udc80-\udcff]")
 _MOST_CONTROLS_IN_TEXT = 0.05
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\n\0]{0,300}[\x80-\xff]*")
-_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{5}|[\xa1-\xff]{8}")  # no Western word has so many accents
 _NOT_TEXT = "it is not text in UTF-8, UTF-16 or Windows-1252, nor Excel. Save it as UTF-8"
 
 
@@ -82,12 +80,16 @@ def decoding(stream: IO[bytes]) -> Iterator[tuple[io.TextIOWrapper, str]]:
     """The stream as text, and that text's beginning. A byte that does not fit is kept escaped."""
     from charset_normalizer import from_bytes
 
-    sample = _sample(stream)
-    candidates = _WIDE_ENCODINGS if b"\0" in sample[:64] else _NARROW_ENCODINGS
-    # Chats are full of emoji and symbols, so no amount of "mess" may rule out valid UTF-8.
-    fitting = from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    best = min(fitting, key=lambda match: match.encoding != "utf_8", default=None)
-    if best is None or (best.encoding == "cp1252" and _OTHER_SCRIPT.search(sample)):
+    # The rating of "mess" is kept out of it: a chat's emoji and symbols would count against UTF-8.
+    best = from_bytes(
+        _sample(stream),
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    if best is None:
         raise UnreadableFile(_NOT_TEXT)
     encoding = "utf_8_sig" if best.encoding == "utf_8" else best.encoding
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline=None)
@@ -114,14 +116,9 @@ def is_decoded(text: str) -> bool:
 
 
 def _sample(stream: IO[bytes]) -> bytes:
-    """The first text that says something of the encoding, so that later damage cannot sway it."""
-    sample = stream.read(_CHUNK)
-    if b"\0" in sample[:64]:
-        sample = sample[:4096]
-    else:
-        while sample.isascii() and (chunk := stream.read(_CHUNK)):
-            sample = chunk
-        telling = not sample.isascii() and _BEYOND_ASCII.search(sample + stream.read(1024))
-        sample = telling[0] if telling else b""
+    """The file's beginning, not cut in the middle of a character."""
+    sample = stream.read(_SAMPLE)
     stream.seek(0)
-    return sample
+    if len(sample) < _SAMPLE:
+        return sample
+    return sample[: next((n for n in range(_SAMPLE, 0, -4) if sample[n - 2 : n].isascii()), 0)]

@@ -34,7 +34,10 @@ def file_records(
             return
         with decoding(stream) as (text, head):
             if text.encoding == "cp1252":
-                context.note("A file that is not in UTF-8 was read as Windows-1252.")
+                context.note(
+                    "A file that is not in UTF-8 was read as Windows-1252. "
+                    "If its letters look wrong, save it as UTF-8."
+                )
             if kind == "json" or (kind is None and _OPENS_JSON.match(head)):
                 yield from (("json", record) for record in json_records(text))
                 return

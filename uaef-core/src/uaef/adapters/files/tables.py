@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, time
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -20,6 +21,7 @@ from uaef.errors import UsageError
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 30
+_OPEN_QUOTE = "a quotation mark is misplaced or never closed, or the file is cut off"
 
 HeaderTest = Callable[[list[str]], bool]
 
@@ -122,24 +124,28 @@ def _cell_text(cell: object) -> str:
 
 
 def _csv_rows(text: IO[str], separator: str) -> Iterator[Record]:
-    def lines() -> Iterator[str]:
-        while line := text.readline(limits.RECORD_CHARACTERS + 1):
-            if len(line) > limits.RECORD_CHARACTERS:
-                raise UnreadableFile(limits.TOO_LARGE, reader.line_num + 1)
-            yield line
+    last = ""
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    def lines() -> Iterator[str]:
+        nonlocal last
+        while last := text.readline(limits.RECORD_CHARACTERS + 1):
+            if len(last) > limits.RECORD_CHARACTERS:
+                raise UnreadableFile(limits.TOO_LARGE, reader.line_num + 1)
+            yield last
+
+    rows = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader = rows(lines(), strict=True)
     while True:
         line = reader.line_num + 1
         try:
             yield Record(next(reader), line)
         except StopIteration:
             return
-        except csv.Error as error:
-            fault = (
-                f"a quotation mark is misplaced or never closed, or the file is cut off ({error})"
-            )
-            yield Record([], line, fault=fault, lost_more=True)
+        except csv.Error:
+            if last and reader.line_num == line:  # `"Sure" thing`, read as a spreadsheet does
+                yield Record(next(rows([last])), line)
+            else:
+                yield Record([], line, fault=_OPEN_QUOTE, lost_more=True)
 
 
 def _under_header(rows: Iterator[Record], is_header: HeaderTest) -> Table:
@@ -155,8 +161,9 @@ def _under_header(rows: Iterator[Record], is_header: HeaderTest) -> Table:
             unnamed = [name for name, cell in zip(header, row.value, strict=True) if not cell]
             body = (r for r in chain(top[place + 1 :], rows) if r.value != row.value)
             return Table(header, True, (_keyed(r, header, unnamed) for r in body))
-    widest = max((list(filter(None, row.value)) for row in top), key=len, default=[])
-    return Table(widest, False, iter(()))
+    filled = [list(filter(None, row.value)) for row in top]
+    widest = max(map(len, filled), default=0)
+    return Table(next((row for row in filled if 2 * len(row) > widest), []), False, iter(()))
 
 
 def _unique(names: list[str]) -> list[str]:

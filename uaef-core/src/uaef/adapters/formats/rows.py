@@ -1,22 +1,24 @@
 """A row, or a JSON record, for each utterance or for each question and its answer."""
 
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
 from uaef.adapters.advice import likely_id
 from uaef.adapters.base import Adapter, GroupingAdapter
 from uaef.adapters.blocks import Fields
-from uaef.adapters.columns import find_columns, renamed
+from uaef.adapters.columns import find_columns, renamed, squeezed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
 from uaef.adapters.messages import SILENT, is_exchange, is_message, take_exchange
-from uaef.adapters.times import moment
-from uaef.adapters.values import AMOUNT_KEYS, as_text, read_amount, unpacked
+from uaef.adapters.times import is_clock, moment
+from uaef.adapters.values import AMOUNT_KEYS, as_id, as_text, read_amount, unpacked
 from uaef.models import AgentTrace
 
 _MESSAGE_FIELDS = ("role", "content", "timestamp", "tool_calls", "tool_call_id", "name")
 _NOT_SHARED = {*_MESSAGE_FIELDS, "turn", "question", "answer", "conversation_id"}
 _LAST_TURN_FIELDS = ("expected_output", "expected_tool_calls", "context")
+_LONGEST_BY_CLOCK = 6 * 3600
 
 
 class MessageList(GroupingAdapter):
@@ -51,15 +53,17 @@ class Utterances(GroupingAdapter):
         return is_message(record) and ("role" in fields or fields["conversation_id"] != "call_id")
 
     def keys(self, row: Fields) -> Sequence[str]:
-        key = as_text(row.get(_columns(row).get("conversation_id", ""))).strip()
+        key = as_text(as_id(row.get(_columns(row).get("conversation_id", "")))).strip()
         return (key,) if key else ()
 
     def read(self, rows: list[Fields], context: ReadContext) -> AgentTrace:
         key = next((key for row in rows for key in self.keys(row)), None)
         if key and not all(map(self.keys, rows)):
             context.note("Rows with no conversation id were read as part of the one above them.")
-        rows = _in_order([renamed(row) for row in rows], context)
-        rest = _shared_fields(rows, context) | {"id": key}
+        rows = [renamed(row) for row in rows]
+        _refuse_restart(rows, key)
+        rows = _in_order(_with_dates(rows), context)
+        rest = _shared_fields(rows, context) | ({"id": key} if key else {})
         return build_trace(rest, self.messages(rows, context), context)
 
     def messages(self, rows: list[Fields], context: ReadContext) -> list[Fields]:
@@ -103,7 +107,22 @@ class Questions(Adapter):
         earlier = unpacked(rest.pop("history", None) or rest.pop("chat_history", None)) or []
         if not isinstance(earlier, list) or not all(map(is_message, earlier)):
             rest["history"], earlier = earlier, []
+        if instruction := rest.pop("instruction", None):  # Alpaca's `input` only adds to it
+            rest["question"] = f"{as_text(instruction)}\n\n{as_text(rest['question'])}".strip()
+        if calls := _executor_calls(rest.get("intermediate_steps")):
+            rest["tool_calls"] = calls
+            del rest["intermediate_steps"]
         return build_trace(rest, earlier + take_exchange(rest), context)
+
+
+def _executor_calls(steps: Any) -> list[Fields]:
+    """LangChain's AgentExecutor returns pairs of an action and its result."""
+    calls = []
+    for step in steps if isinstance(steps, list) else ():
+        match step:
+            case [{"kwargs": {"tool": _} as action} | ({"tool": _} as action), result]:
+                calls.append({**action, "result": result})
+    return calls
 
 
 def _columns(row: Fields) -> dict[str, str]:
@@ -120,6 +139,28 @@ def _is_speakers(key: str, messages: list[Fields]) -> bool:
     return len(pairs) == len({id_ for id_, _ in pairs})
 
 
+def _refuse_restart(rows: list[Fields], key: str | None) -> None:
+    """Sorting by turn would shuffle two conversations that share an id into one."""
+    if _is_blank(rows[0].get("turn")):
+        return
+    turns = [turn for turn, _ in groupby((str(row.get("turn")), row.get("role")) for row in rows)]
+    if turns[0][0] in ("0", "1") and turns[:2] in map(list, pairwise(turns[2:])):
+        raise ValueError(
+            f"the turn numbers of {key or 'the table'} start again, so it seems to be several "
+            "conversations. Give each its own id, or name its column with --map id=COLUMN"
+        )
+
+
+def _with_dates(rows: list[Fields]) -> list[Fields]:
+    """Join a column of dates to a column of times of day."""
+    if is_clock(rows[0].get("timestamp")):
+        for row in rows:
+            date = next((row[column] for column in row if squeezed(column) == "date"), None)
+            if date and is_clock(row.get("timestamp")):
+                row["timestamp"] = f"{str(date).partition('T0')[0]} {row['timestamp']}"
+    return rows
+
+
 def _in_order(rows: list[Fields], context: ReadContext) -> list[Fields]:
     """By turn number, or else by time. Rows that tie, or have neither, keep their order."""
     for field in ("turn", "timestamp"):
@@ -129,12 +170,17 @@ def _in_order(rows: list[Fields], context: ReadContext) -> list[Fields]:
         for day_first in (False, True):
             moments = [moment(row[field], day_first) for row in rows]
             known = [at for at in moments if at is not None]
-            if len(known) == len(rows):
+            if len(known) == len(rows) and not _wraps_round(rows[0][field], known):
                 orders.append(sorted(range(len(rows)), key=known.__getitem__))
         if orders and orders[0] == orders[-1]:
             return [rows[place] for place in orders[0]]
         context.note(f"A conversation's rows were left in file order, as their {field} is unclear.")
     return rows
+
+
+def _wraps_round(time: Any, moments: list[float]) -> bool:
+    """Whether times with no date may pass midnight, or noon on a 12-hour clock."""
+    return max(moments) - min(moments) > _LONGEST_BY_CLOCK and is_clock(time)
 
 
 def _shared_fields(rows: list[Fields], context: ReadContext) -> Fields:

@@ -9,13 +9,14 @@ from uaef.adapters.blocks import Fields
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
 from uaef.adapters.speakers import USUAL_ROLES, usual_name
-from uaef.models import AgentTrace
+from uaef.models import AgentTrace, MessageRole
 
 _TIME = r"\d[\d:/.,TZ+ -]{2,32}(?:[AaPp][Mm])?"
 _LABELLED = re.compile(
-    rf"""[ \t>*-]{{0,12}}
+    rf"""(?P<indent>[ \t>*-]{{0,12}})(?P<number>\d{{1,4}}[.)]\ )?
     (?:[\[(]?(?P<before>{_TIME})[\])]?[ \t-]{{1,4}})?
-    [*\[]{{0,2}}(?P<speaker>[^\W\d_][\w.@'’ -]{{0,40}}?(?:\ ?\((?!\d)[^()]{{1,40}}\))?)[*\]]{{0,2}}
+    [*\[]{{0,2}}(?P<speaker>[^\W\d_][\w.@'’ -]{{0,40}}?
+    (?:\ ?\((?!\d)[^()]{{1,40}}\)|\ \[(?!\d)[^\[\]]{{1,40}}\](?=[:*]))?)[*\]]{{0,2}}
     (?:\ ?[\[(](?P<after>{_TIME})[\])])?
     \ ?(?::(?!//|\d\d)|：|(?<=\])\ )(?:\*\*)?(?P<text>.*)""",
     re.VERBOSE,
@@ -26,6 +27,9 @@ _DIVIDER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _VALUE = re.compile(r"(?=.*\d).{1,60}(?<![.?!])")
+_NAME = re.compile(r"[A-Z][\w.'’-]*(?: [A-Z(][\w.'’:)-]*){0,3}(?<![.])")
+_NEXT_ON_LINE = re.compile(r"([.?!]|(?<= )[a-z]+(?= [A-Z])) +(?=(\w+): )")
+_ALSO_FIELDS = ("model", "function", "developer")
 _LONGEST_NAME_WORDS = 3
 _LINES_SEARCHED = 60
 # Labels that open a line within a message, or in a transcript's heading.
@@ -53,7 +57,8 @@ class Text(Adapter):
             following = text[divider.end() : divider.end() + 200].lstrip().partition("\n")[0]
             divides = divider["heading"] or _is_usual_speaker(following)
             before = text[start : divider.start()] if divides else ""
-            if any(map(_is_usual_speaker, before.split("\n"))):
+            lines = before.split("\n")
+            if any(map(_is_usual_speaker, lines[_heading_length(lines) :])):
                 yield before
                 start = divider.start()
         yield text[start:]
@@ -71,28 +76,14 @@ def looks_like_transcript(text: str, context: ReadContext) -> bool:
 
 
 def read_transcript(text: str, context: ReadContext) -> list[Fields]:
-    lines = re.split(r"\r\n|\r|\n", text)
+    lines = re.split(r"\r\n|\r|\n", _a_line_a_turn(text, context))
     labels = [_label(line) for line in lines]
-    uses = Counter(label["speaker"] for label in labels if label)
-    has_known = any(map(context.knows, uses))
-
-    def speaks(label: re.Match[str]) -> bool:
-        name = label["speaker"]
-        if name.lower() in context.not_speakers:
-            return False
-        if context.knows(name):
-            return True
-        if (
-            has_known
-            and uses[name] == 1
-            and (not messages or _VALUE.fullmatch(label["text"].strip()))
-        ):
-            return False  # a heading's field, or a line such as "Flight: UA 12"
-        return _could_speak(label)
-
+    if any(labels[(heading := _heading_length(lines)) :]):
+        labels[:heading] = [None] * heading
+    speakers = _Speakers([label for label in labels if label], context)
     messages: list[Fields] = []
     for line, label in zip(lines, labels, strict=True):
-        if label and speaks(label):
+        if label and speakers.include(label, opens=not messages):
             time = label["before"] or label["after"]
             messages.append({"role": label["speaker"], "lines": [label["text"]], "timestamp": time})
         elif messages:
@@ -110,25 +101,82 @@ def read_transcript(text: str, context: ReadContext) -> list[Fields]:
     return messages
 
 
+class _Speakers:
+    """Tells a transcript's speakers from labels such as "Flight: UA 12" within its messages."""
+
+    def __init__(self, labels: list[re.Match[str]], context: ReadContext) -> None:
+        self._context = context
+        self._uses = Counter(label["speaker"] for label in labels)
+        self._known = set(filter(context.knows, self._uses))
+        plain = {name for name in self._known if name.lower() not in _ALSO_FIELDS}
+        if any(USUAL_ROLES.get(usual_name(name)) is MessageRole.ASSISTANT for name in plain):
+            self._known = plain  # "Model: X200" is then a product's, not a second bot
+        self._styles = {_style(label) for label in labels if label["speaker"] in self._known}
+
+    def include(self, label: re.Match[str], opens: bool) -> bool:
+        """An unknown label that may be a speaker is included, so that the user is asked."""
+        name, text = label["speaker"], label["text"].strip()
+        if name.lower() in self._context.not_speakers:
+            return False
+        if name in self._known:
+            return True
+        if name.lower() in _ALSO_FIELDS or _NOT_SPEAKERS.fullmatch(name):
+            return False
+        is_field = _VALUE.fullmatch(text) or (opens and "?" not in text)
+        if self._known and self._uses[name] == 1 and is_field:
+            return False
+        if _style(label) in self._styles and (_is_name(name) or " " not in name):
+            return True
+        in_list = label["number"] or label.string.startswith((" ", "\t", "- ", "* "))
+        return _is_name(name) and bool(text) and not in_list
+
+
+def _style(label: re.Match[str]) -> tuple[str, bool, bool, bool]:
+    return (
+        label["indent"],
+        not label["number"],
+        label["speaker"].islower(),
+        not label["text"].strip(),
+    )
+
+
+def _is_name(name: str) -> bool:
+    return "@" in name or "_" in name or not any(word[0].islower() for word in name.split())
+
+
+def _a_line_a_turn(text: str, context: ReadContext) -> str:
+    """A transcript that lost its line breaks, as in a table's cell, gets them back."""
+    if "\n" in text.strip():
+        return text
+    return _NEXT_ON_LINE.sub(lambda gap: gap[1] + "\n" if context.knows(gap[2]) else gap[0], text)
+
+
+def _heading_length(lines: list[str]) -> int:
+    """The lines of an opening block of fields, in which "Agent: Jo Lee" only says who took part."""
+    has_field = has_full_name = False
+    named: list[str] = []
+    for number, line in enumerate([*lines[:_LINES_SEARCHED], ""]):
+        label = _label(line)
+        if named and not any(map(str.isalnum, line)):
+            return number if has_field and has_full_name else 0
+        if label and _is_usual_speaker(line):
+            name = label["text"].strip()
+            if label["speaker"] in named or not _NAME.fullmatch(name):
+                return 0
+            named.append(label["speaker"])
+            has_full_name = has_full_name or " " in name or len(named) > 1
+        elif label:
+            has_field = True
+    return 0
+
+
 def _is_usual_speaker(line: str) -> bool:
     label = _label(line)
     return label is not None and usual_name(label["speaker"]) in USUAL_ROLES
 
 
 def _label(line: str) -> re.Match[str] | None:
-    label = _LABELLED.match(line)
-    named = label and len(label["speaker"].partition("(")[0].split()) <= _LONGEST_NAME_WORDS
-    return label if named else None
-
-
-def _could_speak(label: re.Match[str]) -> bool:
-    """Whether an unknown label may be a speaker, so that the user must be asked."""
-    name = label["speaker"]
-    is_name = "@" in name or "_" in name or not any(word[0].islower() for word in name.split())
-    in_list = label.string.startswith((" ", "\t", "- ", "* "))
-    return (
-        is_name
-        and not in_list
-        and bool(label["text"].strip())
-        and not _NOT_SPEAKERS.fullmatch(name)
-    )
+    if (label := _LABELLED.match(line)) is None:
+        return None
+    name = re.split(r"[(\[]", label["speaker"])[0]
+    return label if len(name.split()) <= _LONGEST_NAME_WORDS or name.istitle() else None

@@ -12,7 +12,7 @@ from uaef.adapters.telemetry.payloads import decoded
 from uaef.adapters.telemetry.span import Span, as_date, merged, pick, session_of
 from uaef.adapters.telemetry.step import Step
 from uaef.adapters.telemetry.tree import Turn, by_trace, turns_in
-from uaef.adapters.values import read_documents, read_tools
+from uaef.adapters.values import read_amount, read_documents, read_tools, sum_amounts
 from uaef.models import AgentTrace, MessageRole
 
 _AMOUNTS = {
@@ -70,7 +70,7 @@ def conversation_from(spans: list[Span], context: ReadContext) -> AgentTrace | N
             "latency": round(sum(map(_duration, turns)), 6) or None,
             "timestamp": as_date(steps[0].start),
             "metadata": _metadata(steps),
-            **{field: _total(steps, keys) for field, keys in _AMOUNTS.items()},
+            **{field: _total(steps, field, context) for field in _AMOUNTS},
             **_passages(steps),
         }
     )
@@ -86,15 +86,16 @@ def _duration(turn: Turn) -> float:
     return max(s.end for s in timed) - min(s.start for s in timed) if timed else 0
 
 
-def _total(steps: list[Step], keys: tuple[str, ...]) -> float | None:
+def _total(steps: list[Step], field: str, context: ReadContext) -> float | None:
     """The sum over the innermost spans that report an amount, since those around them repeat it."""
+    keys = _AMOUNTS[field]
     amounts = {s: amount for s in steps if (amount := pick(s.attributes, *keys)) is not None}
-    for step in [step for step, amount in amounts.items() if float(amount)]:
+    for step in [step for step, amount in amounts.items() if read_amount(amount, field)]:
         for outer in step.ancestors:
             if outer.kind is Kind.TOOL:
                 break
             amounts.pop(outer, None)
-    return round(sum(map(float, amounts.values())), 10) if amounts else None
+    return sum_amounts(amounts.values(), field, context)
 
 
 def _tools(steps: list[Step]) -> Iterator[Fields]:

@@ -65,7 +65,9 @@ class BedrockAgents(GroupingAdapter):
                 "context": list(dict.fromkeys(session.passages)),
                 "latency": round(session.latency, 3) or None,
                 "metadata": {key: top[key] for key in ("agentId", "agentVersion") if key in top},
-                **count_tokens(output.get("metadata", {}).get("usage") for output in outputs),
+                **count_tokens(
+                    (output.get("metadata", {}).get("usage") for output in outputs), context
+                ),
             }
         )
 

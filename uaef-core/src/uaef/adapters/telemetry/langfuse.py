@@ -11,6 +11,7 @@ from uaef.adapters.telemetry.assembly import conversation_from
 from uaef.adapters.telemetry.attributes import read_attributes
 from uaef.adapters.telemetry.payloads import decoded
 from uaef.adapters.telemetry.span import Span, keys_of, pick, seconds
+from uaef.adapters.values import read_amount
 from uaef.models import AgentTrace
 
 _TRACE_MARKS = ("observations", "htmlPath", "html_path", "bookmarked", "projectId", "project_id")
@@ -136,8 +137,12 @@ def _observation(observation: Fields) -> Span:
 def _tokens(observation: Fields, side: str, older_name: str) -> Any:
     """Langfuse counts cached and reasoning tokens apart, and writes 0 for "not known"."""
     details = _object(observation.get("usageDetails"))
+    counts = [count for key, count in details.items() if key.startswith(side) and count]
+    amounts = [read_amount(count, "tokens") for count in counts]
+    if None in amounts:
+        return counts  # no number, which the conversation's total reports
     return (
-        sum(int(count or 0) for key, count in details.items() if key.startswith(side))
+        sum(filter(None, amounts))
         or pick(observation, f"{side}Usage", older_name)
         or _object(observation.get("usage")).get(side)
         or None

@@ -11,7 +11,7 @@ from uaef.adapters.context import ReadContext
 from uaef.adapters.messages import is_message, read_messages, unwrapped
 from uaef.adapters.speakers import USUAL_ROLES, usual_name
 from uaef.adapters.telemetry.span import pick
-from uaef.adapters.values import as_text, unpacked
+from uaef.adapters.values import LONGEST_LITERAL, as_text, python_literal, unpacked
 from uaef.models import Message
 
 _ASKED = (
@@ -36,7 +36,6 @@ _EVENT_ROLE = re.compile(r"gen_ai\.(\w+)\.message")
 _PRINTED_OBJECT = re.compile(r"[A-Z]\w*\((?:\w+=|\)$)|<[\w.]+ object\b")
 _JSON_OPENING = re.compile(r'\[?\{"\w+":')
 _LABEL = re.compile(r"^(system|user|assistant|tool): ", re.MULTILINE)
-_LONGEST_LITERAL = 100_000
 
 
 @dataclass(slots=True)
@@ -108,17 +107,8 @@ def decoded(value: Any) -> Any:
         try:
             value = json.loads(value)
         except ValueError:
-            return _python_literal(value) if value.startswith(("{'", "[{'")) else value
+            return python_literal(value) if value.startswith(("{'", "[{'")) else value
     return value
-
-
-def _python_literal(text: str) -> Any:
-    if len(text) > _LONGEST_LITERAL:
-        return text
-    try:
-        return json.loads(json.dumps(ast.literal_eval(text)))
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return text
 
 
 def _in_text(text: str, role: str) -> list[Fields]:
@@ -206,7 +196,7 @@ def _printed_call(text: Any) -> Fields | None:
     if not isinstance(text, str) or not text.startswith("ResponseFunctionToolCall("):
         return None
     try:
-        printed = ast.parse(text[:_LONGEST_LITERAL], mode="eval").body
+        printed = ast.parse(text[:LONGEST_LITERAL], mode="eval").body
     except (ValueError, SyntaxError, MemoryError, RecursionError):
         return None
     keywords = printed.keywords if isinstance(printed, ast.Call) else []
