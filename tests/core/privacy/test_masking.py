@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.conversations import chat
+from tests.support.paths import AIRLINE, needs_shared
+from uaef.adapters import Reader
 from uaef.privacy import Masker, find_private
 from uaef.privacy.finding import might_be_private
 
@@ -33,6 +35,23 @@ PRIVATE = [
     ("aws_secret_access_key={}", "wJalrXUtnFEMI/K7MDENG"),
     ("the PIN is {}", "4821"),
     ("cvv {}", "737"),
+    ("card+{}", CARD),
+    ("my social is {}", "219099999"),
+    ("The password for my account is {}", "Tr0ub4dor&3"),
+    ("username bob password {}", "Hunter2!"),
+    ("Password:\n{}", "Xy7;kd92"),
+    ("Your password has been reset to {}.", "Welcome123"),
+    ("I changed my password to {}", "Welcome123"),
+    ("my password is '{}'", "open sesame"),
+    ("The PIN for my card is {}", "4821"),
+    ("my verification code is {}", "482913"),
+    ("GET /a?token={}&page=2", "abcDEF1234567890abcdef"),
+    ("Authorization: Token {}", "9f8e7d6c5b4a3928"),
+    ('{{"cardPin": "{}"}}', "4821"),
+    ('{{"customerSSN": {}}}', "219099999"),
+    ('{{"password":\n  "{}"}}', "it's \\\"odd"),
+    ('"{{\\"password\\": \\"{}\\"}}"', "letmein"),
+    ("<password>{}</password>", "letmein"),
 ]
 HARMLESS = [
     "4111111111111112",
@@ -46,6 +65,21 @@ HARMLESS = [
     "My password is expired",
     "Reset your password: go to https://example.com/reset",
     "Your password was reset.",
+    "My password is useless!",
+    "I sent a link to reset your password to jane42@example.com.",
+    "I sent a PIN to 415-555-0142",
+    "We sent a verification code to your phone: 555 0142",
+    "Password: 8-64 characters",
+    "Your access token is 3600 seconds old",
+    "I reset my password 24hrs ago",
+    "To reset your password: [open this](https://example.com/r1)",
+    "To change your password: MyAccount > Security",
+    "Your return authorization is RMA12345, and the card authorization: $120.50",
+    "Boarding pass: AB1234",
+    "We deliver to PIN code 560001",
+    "I don't need your social security number. Your ticket is 123456789",
+    "Send Authorization: Bearer YOUR_ACCESS_TOKEN, with api_key=os.getenv('KEY')",
+    '{"has_password": "yes", "authorization": "approved", "cvv": "match", "password": null}',
     "shipping 4821",
     "a@example.com or 415-555-0142",
 ]
@@ -90,11 +124,56 @@ def test_a_value_keeps_its_number_within_a_conversation_and_ids_stay():
 
 @pytest.mark.parametrize(
     ("question", "answer"),
-    [("What is your SSN?", "219099999"), ("Please enter your PIN", "4821")],
+    [
+        ("What is your SSN?", "219099999"),
+        ("Please enter your PIN", "4821"),
+        ("And the CVV?", "7375"),
+        ("What's your password?", "P@ssw0rd"),
+        ("What's your password?", "swordfish"),
+    ],
 )
 def test_a_bare_answer_to_a_request_for_a_secret_is_masked(question, answer):
     trace = chat(f"A {question}", f"U {answer}", ("verify", {"value": answer}, "ok"))
     assert answer not in json.dumps(Masker(trace).trace.model_dump(exclude={"trace_id"}))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("I have reset your password. What is your order number?", "88213"),
+        ("What is your order id? Never give your password.", "ORD-1234"),
+        ("When did you last enter your password?", "2024-05-01"),
+        ("What error do you get when you enter your password?", "ERR_1042"),
+    ],
+)
+def test_an_answer_to_another_question_survives(question, answer):
+    assert Masker(chat(f"A {question}", f"U {answer}")).trace.messages[1].content == answer
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"userPin": 4821.0},
+        {"PIN": {"value": {"interpretedValue": "4821"}}},
+        [{"name": "pin", "value": "4821"}],
+        {"card": float(CARD)},
+        {"cards": {CARD}},
+    ],
+)
+def test_private_data_is_found_in_any_shape_of_data(data):
+    stored = Masker(chat("U Hi", trace_id="a", metadata={"data": data})).trace_json
+    assert "4821" not in stored and CARD not in stored
+
+
+def test_a_secret_is_known_when_repeated_bare_but_not_within_a_date_or_an_id():
+    masker = Masker(chat("U my PIN is 2024"))
+    said = "is wrong for order A-2024 of 2024-05-01, at $2024"
+    assert masker.text(f"2024 {said}") == f"[CREDENTIAL_1] {said}"
+
+
+@needs_shared
+def test_ordinary_conversations_pass_the_quick_screen():
+    assert not any(might_be_private(t.model_dump_json(), "default") for t in Reader(AIRLINE))
 
 
 def test_an_excerpt_never_keeps_part_of_a_card():

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 _SEPARATOR = r"(?:[ \t\r\n\u00a0\u2009\u202f]{1,2}|[-\u2010-\u2013]| - )"
 # It is also tried on JSON, in which a tab or line break is spelt with a backslash.
-CANDIDATE = rf"\d(?:(?:{_SEPARATOR}|\\+[trn]){{0,2}}\d){{12}}|\d{{4}}\.\d{{4}}\.\d{{4}}\.\d{{4}}"
-_RUN = re.compile(rf"(?<!\d)(?:\d{{4}}(?:\.\d{{4}}){{3}}(?!\d)|\d(?:{_SEPARATOR}?\d){{12,}})")
+CANDIDATE = rf"\d(?:(?:{_SEPARATOR}|\\+[trn]){{0,2}}\d){{12}}|\d{{4}}(?:[./_]\d{{4}}){{3}}"
+_RUN = re.compile(rf"(?<!\d)(?:\d{{4}}(?:[./_]\d{{4}}){{3}}(?!\d)|\d(?:{_SEPARATOR}?\d){{12,}})")
 _GROUP = re.compile(r"\d+")
-_NOT_A_CARD_BEFORE = re.compile(r"(?:\+|\d\.)\Z")  # a phone number, or a fraction's digits
+_NOT_A_CARD_BEFORE = re.compile(r"(?:(?<!\w)\+|\d\.)\Z")  # a phone number, or a fraction's digits
 _ISSUED = re.compile(
     r"4(?:\d{12}|\d{15}|\d{18})"  # Visa
     r"|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|220[0-4])\d{12}"  # Mastercard, Mir

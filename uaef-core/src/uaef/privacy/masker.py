@@ -1,7 +1,9 @@
 """Replaces private data with placeholders, numbered within one conversation."""
 
 import re
+from collections import Counter
 from contextlib import suppress
+from datetime import date
 from enum import Enum
 from itertools import pairwise
 from typing import Any
@@ -10,10 +12,13 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
 from uaef.privacy.cards import digits_of
-from uaef.privacy.finding import Redact, find_answer, find_private, kind_named_by, might_be_private
+from uaef.privacy.credentials import is_word_secret
+from uaef.privacy.fields import kind_named_by
+from uaef.privacy.finding import Redact, find_answer, find_private, is_covered, might_be_private
 
 _KEPT_FIELDS = {"trace_id", "case_id", "session_id"}
 _SHORTEST_RECOGNISED = 4
+_SHORTEST_WORD = 6
 
 
 class Masker:
@@ -28,9 +33,10 @@ class Masker:
         self._json = ""
         self._redact = redact
         self._placeholders: dict[tuple[str, str], str] = {}
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
         self._seen: dict[str, str] = {}
         self._seen_pattern: re.Pattern[str] | None = None
+        self._learning = False
 
     @property
     def trace(self) -> AgentTrace:
@@ -53,39 +59,45 @@ class Masker:
         return self._json
 
     def text(self, text: str) -> str:
+        self._read_conversation_first()
         if not text.isascii():
             text = text.encode(errors="replace").decode()
         findings = find_private(text, self._redact)
         if findings:
-            self._number_conversation_first()
             parts, done = [], 0
             for kind, start, end in findings:
                 parts += [text[done:start], self._placeholder(kind, text[start:end])]
                 done = end
             text = "".join(parts) + text[done:]
-        return self._mask_seen(text) if self._seen else text
+        return self._mask_seen(text) if self._seen and not self._learning else text
 
     def value(self, value: Any, key: str = "") -> Any:
         """Mask all text within lists and dicts, and what a field's name marks as private."""
         if isinstance(value, dict):
-            if not self._seen and not self._might_be_private(value):
+            if not self._seen and not self._might_be_private((key, value)):
                 return value
-            return {self.value(k): self.value(v, str(k)) for k, v in value.items()}
-        if isinstance(value, list | tuple):
+            # As in {"name": "pin", "value": ...} and {"pin": {"value": ...}}.
+            owner = str(value.get("name") or value.get("key") or key)
+            return {
+                self.value(k): self.value(v, owner if _holds_a_value(k) else str(k))
+                for k, v in value.items()
+            }
+        if isinstance(value, list | tuple | set | frozenset):
             return [self.value(item, key) for item in value]
-        if isinstance(value, bool | Enum) or not isinstance(value, str | int):
+        if value is None or isinstance(value, bool | Enum | date):
             return value
         text = str(value)
-        if key and (kind := kind_named_by(key, text, self._redact)):
-            self._number_conversation_first()
+        if key and (kind := kind_named_by(key, text)) and is_covered(kind, self._redact):
+            self._read_conversation_first()
             return self._placeholder(kind, text)
-        masked = self.text(text)
         # A small number is more likely a count that equals a PIN than the PIN again.
-        return value if masked == text or (isinstance(value, int) and value < 10**8) else masked
+        if isinstance(value, int | float) and value < 10**8:
+            return value
+        masked = self.text(text)
+        return value if masked == text else masked
 
     def excerpt(self, text: str, length: int = 80) -> str:
         """Mask, then shorten: cutting first could leave half a card number unrecognised."""
-        self._number_conversation_first()
         text = " ".join(self.text(text).split())
         return text if len(text) <= length else text[: length - 1] + "…"
 
@@ -101,8 +113,9 @@ class Masker:
         except ValueError:  # not encodable, so take the slow way
             return True
 
-    def _number_conversation_first(self) -> None:
-        """Placeholders must not depend on which metric spoke first, or cache keys would."""
+    def _read_conversation_first(self) -> None:
+        """It shows which bare values are secrets. Besides, placeholders must not depend on which
+        metric spoke first, or cache keys would."""
         if self._original is not None:
             _ = self.trace
 
@@ -113,7 +126,9 @@ class Masker:
             if reply["role"] is MessageRole.USER and (found := find_answer(asked["content"], said)):
                 placeholder = self._placeholder(found.kind, said[found.start : found.end])
                 reply["content"] = said[: found.start] + placeholder + said[found.end :]
-        self.value(fields)  # learn every value first: one can appear before the words that mark it
+        self._learning = True  # a value can appear before the words that mark it
+        self.value(fields)
+        self._learning = False
         if self._json and not self._seen:
             return trace
         kept = {name: getattr(trace, name) for name in _KEPT_FIELDS}
@@ -122,7 +137,7 @@ class Masker:
     def _placeholder(self, kind: str, value: str) -> str:
         identity = (kind, digits_of(value) if kind in ("card", "ssn", "phone") else value)
         if identity not in self._placeholders:
-            self._counts[kind] = self._counts.get(kind, 0) + 1
+            self._counts[kind] += 1
             self._placeholders[identity] = f"[{kind.upper()}_{self._counts[kind]}]"
         if value not in self._seen:
             self._seen[value], self._seen_pattern = self._placeholders[identity], None
@@ -131,15 +146,23 @@ class Masker:
     def _mask_seen(self, text: str) -> str:
         if self._seen_pattern is None:
             values = sorted(filter(_is_distinctive, self._seen), key=len, reverse=True)
+            any_value = "|".join(map(re.escape, values)) or "(?!)"
+            # A PIN's digits within a date, an amount or an order's id are not the PIN.
             self._seen_pattern = re.compile(
-                rf"(?<!\w)(?:{'|'.join(map(re.escape, values)) or '(?!)'})(?!\w)"
+                rf"(?<![\w$])(?<!\w-(?=\d))(?<!\d[/.])(?:{any_value})(?!\w|(?<=\d)[-/.]\d)"
             )
         return self._seen_pattern.sub(lambda match: self._seen[match[0]], text)
 
 
+def _holds_a_value(key: Any) -> bool:
+    return str(key).lower().endswith(("value", "values"))
+
+
 def _is_distinctive(value: str) -> bool:
     """Whether the same characters elsewhere are likely to be the same secret."""
-    return len(value) >= _SHORTEST_RECOGNISED and not (value.isalpha() and value.islower())
+    if value.isalpha() and value.islower():
+        return len(value) >= _SHORTEST_WORD and value != "password" and is_word_secret(value)
+    return len(value) >= _SHORTEST_RECOGNISED and is_word_secret(value)
 
 
 def _compact_json(trace: AgentTrace) -> str:
