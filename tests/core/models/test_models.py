@@ -1,3 +1,4 @@
+import json
 import math
 from uuid import uuid4
 
@@ -6,7 +7,15 @@ from pydantic import ValidationError
 
 from tests.support.conversations import chat
 from uaef.metrics import ScoreNormalizer
-from uaef.models import AgentTrace, MetricScore, ToolCall, Usage, turns_of
+from uaef.models import (
+    AgentTrace,
+    EvaluationResult,
+    Message,
+    MetricScore,
+    ToolCall,
+    Usage,
+    turns_of,
+)
 
 
 def calling(*calls):
@@ -102,3 +111,23 @@ def test_an_unknown_cost_makes_the_sum_unknown():
     priced = Usage(requests=1, cost_usd=0.5)
     assert (priced + priced + Usage(cached=1)).cost_usd == 1
     assert (priced + Usage(requests=1)).cost_usd is None
+
+
+def test_a_score_built_by_hand_passes_at_70_percent_unless_it_says_otherwise():
+    assert MetricScore(metric_name="a", percent=70).passed is True
+    assert MetricScore(metric_name="a", score=0.69).passed is False
+    assert MetricScore(metric_name="a", score=0.9, passed=False).passed is False
+
+
+def test_a_result_can_be_iterated_printed_and_dumped():
+    score = MetricScore(metric_name="code_a", score=0.5, reason="Half.")
+    whole = EvaluationResult(trace_id="c1", scores={"code_a": score}, required={"code_a"})
+    assert dict(whole) == {"code_a": score} and whole.get("a") is score and "b" not in whole
+    assert str(whole) == "c1: not passed\n  code_a: 50%. Half."
+    dumped = json.loads(json.dumps(whole.model_dump()))
+    assert (dumped["passed"], dumped["overall_score"]) == (False, 0.5)
+    assert EvaluationResult.model_validate(dumped) == whole
+
+
+def test_nulls_in_a_message_mean_nothing_was_said_or_called():
+    assert Message(role="assistant", content=None, tool_calls=None) == Message(role="assistant")

@@ -50,6 +50,7 @@ class Mislabelled(JudgeMetric):
 
 class Unscaled(JudgeMetric):
     name = "llm_unscaled"
+    rubric = "Rate it."
     scale = (1, 5)
 
     def read(self, answer, context):

@@ -58,10 +58,10 @@ def _share(outcome: Outcome, containment: MetricScore, resolution: MetricScore) 
             return like(half)
     for verdict, half in ((outcome.contained, containment), (outcome.resolved, resolution)):
         if half.score is not None and half.score != verdict:
-            return MetricScore(metric_name=name, score=0, decided_by=half.decided_by)
+            return MetricScore(metric_name=name, score=0, passed=None, decided_by=half.decided_by)
     unmeasured = [half for half in (containment, resolution) if half.score is None]
     if not unmeasured:
-        return MetricScore(metric_name=name, score=1, decided_by=resolution.decided_by)
+        return MetricScore(metric_name=name, score=1, passed=None, decided_by=resolution.decided_by)
     probability = _probability(outcome, containment, resolution)
     worst = next((half for half in unmeasured if half.status is Status.ERROR), unmeasured[0])
     return like(worst) if probability is None else like(worst, probability=probability)

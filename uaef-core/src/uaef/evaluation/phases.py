@@ -95,4 +95,4 @@ def _failure(metric: Metric, error: Exception, context: EvaluationContext) -> Me
     if isinstance(error, ValidationError):
         return metric.errored(f"Invalid {error.title}: {describe_invalid(error)}")
     known = isinstance(error, JudgeError | UsageError)
-    return metric.errored(str(error) if known else describe(error))
+    return metric.errored(context.masker.text(str(error) if known else describe(error)))

@@ -62,16 +62,21 @@ class Selection:
 
     def apply_thresholds(self, metrics: list[Metric], thresholds: Mapping[str, Any]) -> None:
         """A metric's own threshold wins over its dimension's."""
-        dimensions = {*self._registry.names_by_dimension(), *(m.dimension for m in metrics)}
-        dimensions = {_folded(dimension) for dimension in dimensions}
+        if not isinstance(thresholds, Mapping):
+            raise UsageError("thresholds must map each metric or dimension to a figure.")
+        titles = {*self._registry.names_by_dimension(), *(m.dimension for m in metrics)}
+        dimensions = {_folded(title): title for title in titles}
         own = {alias: m.reported_name for m in metrics for alias in (m.name, m.reported_name)}
         by_dimension, by_metric = {}, {}
         for key, given in thresholds.items():
             threshold = checked_threshold(key, given)
             if key not in own and _folded(key) in dimensions:
                 by_dimension[_folded(key)] = threshold
-            else:
+                continue
+            try:
                 by_metric[own.get(key) or _unprefixed(key, own) or self._canonical(key)] = threshold
+            except UsageError as error:
+                raise UsageError(f"{error} The dimensions: {', '.join(sorted(titles))}.") from None
         for metric in metrics:
             general = by_dimension.get(_folded(metric.dimension), metric.threshold)
             metric.threshold = by_metric.get(metric.reported_name, general)
@@ -99,7 +104,14 @@ class Selection:
         for scope in scopes:
             for option, text in self._assignments.get(scope, {}).items():
                 options[option] = _typed(cls, option, text)
-        return cls(**options)
+        threshold = options.pop("threshold", None)  # a metric's own __init__ may not take it
+        try:
+            metric = cls(**options)
+        except TypeError as error:
+            raise UsageError(f"{name} cannot be built from its options: {error}.") from None
+        if threshold is not None:
+            metric.threshold = checked_threshold(name, threshold)
+        return metric
 
     def _declared_name(self, name: str, use: Any) -> str:
         prefix = self._registry.get(str(use)).name.partition("_")[0] + "_"

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from uaef.errors import UsageError, describe_invalid
 from uaef.metrics.context import EvaluationContext
 from uaef.models import MetricScore, Status
+from uaef.models.score import DEFAULT_THRESHOLD
 
 if TYPE_CHECKING:
     from uaef.judges import Judge, LocalJudge
@@ -36,7 +38,7 @@ class Metric(ABC):
     description: str = ""
     dimension: str = "Other"
     phase: Phase = Phase.FULL_TRACE
-    threshold: float = 0.7
+    threshold: float = DEFAULT_THRESHOLD
     version: str = "1"
     """Change it when scores change meaning, so that runs are not compared as if alike."""
 
@@ -52,7 +54,6 @@ class Metric(ABC):
     """A name under which options can be set for several metrics at once."""
 
     Options: ClassVar[type[MetricOptions]] = MetricOptions
-    options: Any = None
     judge: "Judge | LocalJudge | str | None" = None
 
     def __init__(
@@ -78,6 +79,11 @@ class Metric(ABC):
                 f"Wrong option for {self.name}: {describe_invalid(error)}. Its options: {known}."
             ) from None
 
+    @cached_property
+    def options(self) -> Any:
+        """The defaults, for a subclass whose own `__init__` does not call this one."""
+        return self.Options()
+
     @abstractmethod
     def evaluate(self, context: EvaluationContext) -> MetricScore | Awaitable[MetricScore]: ...
 
@@ -102,7 +108,7 @@ class Metric(ABC):
         """What this metric needs and the conversation lacks, as a skip's reason."""
         if self.requires_ground_truth and context.ground_truth is None:
             return "Ground truth is required"
-        if self.requires_context and not context.context:
+        if self.requires_context and not any(passage.strip() for passage in context.context):
             return "Context is required"
         if self.requires_tool_usage and not context.trace.tool_calls:
             return "Tool usage is required"

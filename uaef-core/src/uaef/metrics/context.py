@@ -31,7 +31,11 @@ class EvaluationContext:
     _memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
+        if self.turn is None:
+            self.trace.catch_up()
         self.ground_truth = self.ground_truth or self.trace.ground_truth
+        if isinstance(self.context, str):
+            self.context = [self.context]
         if not self.context:
             documents = self.ground_truth.context_documents if self.ground_truth else ()
             self.context = self.trace.context or documents

@@ -44,6 +44,8 @@ class JudgeMetric(Metric):
         return material
 
     def question(self, context: EvaluationContext) -> Question[Any]:
+        if not self.rubric.strip():
+            raise UsageError(f"{self.name} has no rubric, so no judge was asked")
         turns, material = self._rated_turns(context), self.material(context)
         return rating_question(self.rubric, self.scale, turns, material, self.lists)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from uaef.errors import UsageError
 from uaef.metrics.base import COST_KINDS, Metric, Phase, reported_name
+from uaef.metrics.judged import JudgeMetric
 from uaef.plugins import PluginManager, default_manager
 from uaef.plugins.known import KNOWN_PLUGINS
 from uaef.plugins.manager import Plugin
@@ -117,6 +118,8 @@ class MetricRegistry:
     def _hint(self, name: str) -> str:
         if hint := self._plugin_hint(name):
             return hint
+        if name in self.suites():
+            return f"That is a suite: say --suite {name} (suite= in Python)."
         spellings = {listed.partition("_")[2]: listed for listed in self.names()}
         spellings |= {listed: listed for listed in self.names()}
         if near := difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.75):
@@ -141,6 +144,8 @@ def _names(metric: type[Metric]) -> set[str]:
 
 
 def check_declaration(metric: Any) -> None:
+    if isinstance(metric, Metric):
+        raise UsageError(f"Register the class {type(metric).__qualname__}, not an instance of it.")
     if not (isinstance(metric, type) and issubclass(metric, Metric)):
         raise UsageError(f"{metric!r} is not a subclass of Metric.")
     name = getattr(metric, "name", "")
@@ -150,6 +155,8 @@ def check_declaration(metric: Any) -> None:
             f"The name {name!r} of {metric.__qualname__} must start with what the metric costs: "
             "llm_, embed_ or code_."
         )
+    if issubclass(metric, JudgeMetric) and kind != "llm":
+        raise UsageError(f"{metric.__qualname__} asks a judge, so its name must start with llm_.")
     if inspect.isabstract(metric):
         raise UsageError(f"{metric.__qualname__} must implement evaluate().")
     if metric.phase not in tuple(Phase):

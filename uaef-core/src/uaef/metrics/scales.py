@@ -8,7 +8,7 @@ class ScoreNormalizer:
     def from_range(value: float, low: float, high: float) -> float:
         if not low <= value <= high:
             raise ValueError(f"{value} is outside the scale of {low} to {high}")
-        return (value - low) * 100 / (high - low)
+        return round((value - low) * 100 / (high - low), 10)
 
     @staticmethod
     def from_0_to_1(value: float) -> float:

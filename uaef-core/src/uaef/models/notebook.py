@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from uaef.models.score import MetricScore
-
 if TYPE_CHECKING:
     from uaef.models.result import EvaluationResult
 
@@ -24,10 +22,6 @@ def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]
     )
 
 
-def _figure(score: MetricScore) -> str:
-    return score.status.value if score.percent is None else f"{score.percent:.0f}%"
-
-
 def _verdict(passed: bool | None) -> str:
     return {True: "passed", False: "not passed", None: ""}[passed]
 
@@ -37,7 +31,7 @@ def scores_table(result: "EvaluationResult") -> str:
         f"{result.trace_id}: {_verdict(result.passed)}",
         ["Metric", "Score", "Result", "Decided by", "Reason"],
         (
-            [name, _figure(score), _verdict(score.passed), score.decided_by or "", score.reason]
+            [name, score.figure, _verdict(score.passed), score.decided_by or "", score.reason]
             for name, score in result.scores.items()
         ),
     )
@@ -49,5 +43,5 @@ def results_table(results: Sequence["EvaluationResult"]) -> str:
     return html_table(
         f"{len(shown)} of {len(results)} conversations",
         ["Conversation", *names, "Result"],
-        ([r.trace_id, *(_figure(r.scores[n]) for n in names), _verdict(r.passed)] for r in shown),
+        ([r.trace_id, *(r.scores[n].figure for n in names), _verdict(r.passed)] for r in shown),
     )

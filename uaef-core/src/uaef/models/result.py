@@ -1,8 +1,9 @@
 """All the scores of one conversation."""
 
+from collections.abc import Iterator, Mapping
 from statistics import fmean
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field, field_serializer
 
 from uaef.models.score import MetricScore, Status
 
@@ -15,8 +16,8 @@ class DimensionResult(BaseModel):
     metrics: list[str]
 
 
-class EvaluationResult(BaseModel):
-    """Look a score up by its metric's name, with or without the prefix: `result["containment"]`."""
+class EvaluationResult(BaseModel, Mapping[str, MetricScore]):
+    """Maps a metric's name, with or without its prefix, to its score: `result["containment"]`."""
 
     trace_id: str
     scores: dict[str, MetricScore]
@@ -42,27 +43,37 @@ class EvaluationResult(BaseModel):
             raise KeyError(f"No one score is named {name!r}. This result has: {list(self.scores)}")
         return found[0]
 
-    def __contains__(self, name: str) -> bool:
-        try:
-            self[name]
-        except KeyError:
-            return False
-        return True
+    def __iter__(self) -> Iterator[str]:  # type: ignore[override]
+        return iter(self.scores)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __str__(self) -> str:
+        heading = f"{self.trace_id}: {'passed' if self.passed else 'not passed'}"
+        return "\n  ".join([heading, *map(str, self.scores.values())])
+
+    @field_serializer("required")
+    def _as_list(self, names: frozenset[str]) -> list[str]:
+        return sorted(names)
 
     @property
     def failures(self) -> list[MetricScore]:
         """The scores that stand in the way of a pass."""
         return [score for name, score in self.scores.items() if self._blocks(name, score)]
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
         return self._passes(list(self.scores))
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def overall_score(self) -> float | None:
         """The mean of the dimensions' scores."""
         return _mean([result.score for result in self.dimension_results.values()])
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def dimension_results(self) -> dict[str, DimensionResult]:
         members: dict[str, list[str]] = {}

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validat
 
 Fraction = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
+DEFAULT_THRESHOLD = 0.7
+
 
 class Status(StrEnum):
     SCORED = "scored"
@@ -28,7 +30,7 @@ class MetricScore(BaseModel):
     status: Status = Status.SCORED
     score: Fraction | None = None
     passed: bool | None = None
-    """None unless scored."""
+    """None unless scored. Left out, it says whether the score reaches 70%."""
     reason: str = ""
     decided_by: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -40,6 +42,8 @@ class MetricScore(BaseModel):
             given = dict(given)
             percent = given.pop("percent")
             if percent is not None:
+                if not (isinstance(percent, int | float) and 0 <= percent <= 100):
+                    raise ValueError("percent must be a number from 0 to 100")
                 if given.get("score") is None:
                     given["score"] = percent / 100
                 elif not abs(given["score"] * 100 - percent) < 1e-6:
@@ -52,6 +56,8 @@ class MetricScore(BaseModel):
             raise ValueError("a score is required when the status is 'scored', and only then")
         if self.passed and self.score is None:
             raise ValueError("only a score can pass")
+        if self.passed is None and self.score is not None and "passed" not in self.model_fields_set:
+            self.passed = self.score >= DEFAULT_THRESHOLD
         return self
 
     @computed_field  # type: ignore[prop-decorator]
@@ -63,3 +69,11 @@ class MetricScore(BaseModel):
     def probability(self) -> float | None:
         """The local judge's calibrated probability of a 1, where it left this undecided."""
         return self.metadata.get("probability") if self.status is Status.UNDECIDED else None
+
+    @property
+    def figure(self) -> str:
+        """The percentage as people are shown it, or the status where there is none."""
+        return self.status.value if self.percent is None else f"{self.percent:.3g}%"
+
+    def __str__(self) -> str:
+        return f"{self.metric_name}: {self.figure}. {self.reason}".rstrip()

@@ -109,6 +109,11 @@ class Message(_Model):
     def _null_as_empty(cls, given: Any) -> Any:
         return "" if given is None else given
 
+    @field_validator("tool_calls", mode="before")
+    @classmethod
+    def _null_as_none_made(cls, given: Any) -> Any:
+        return [] if given is None else given
+
 
 class EventKind(StrEnum):
     TRANSFER = "transfer"
@@ -184,9 +189,20 @@ class AgentTrace(_Model):
     def _complete(self) -> Self:
         if not self.trace_id:
             self.trace_id, self.id_generated = str(uuid4()), True
+        self._list_calls()
+        return self
+
+    def catch_up(self) -> None:
+        """List the calls of any messages that were appended after the trace was made."""
+        for message in reversed(self.messages):
+            if message.tool_calls:
+                if id(message.tool_calls[-1]) not in map(id, reversed(self.tool_calls)):
+                    self._list_calls()
+                return
+
+    def _list_calls(self) -> None:
         placed = _calls_with_results(self.messages)
         self.tool_calls = placed + _not_among(self.tool_calls, placed)
-        return self
 
     @property
     def unplaced_tool_calls(self) -> list[ToolCall]:

@@ -10,7 +10,7 @@ from uaef.evaluation.config import Config
 from uaef.metrics.agentic.calls import steps_of
 from uaef.metrics.agentic.matching import Matcher
 from uaef.metrics.wording import counted
-from uaef.models import AgentTrace, EvaluationResult, MetricScore, Status, ToolCall
+from uaef.models import AgentTrace, EvaluationResult, MetricScore, ToolCall
 from uaef.privacy import Masker, Redact
 
 __tracebackhide__ = True  # pytest then points at the user's line
@@ -30,16 +30,16 @@ def assert_passes(trace: Any, ground_truth: Truth = None, **settings: Any) -> Ev
     subject = "The conversation" if read.id_generated else f"Conversation {read.trace_id}"
     lines = [f"{subject} did not pass{'' if failures else ', because nothing was scored'}."]
     for score in failures:
-        lines += [f"  FAIL {_summary(score)}", *_messages_at_fault(score, masker)]
+        lines += [f"  FAIL {score}", *_messages_at_fault(score, masker)]
     for score in result.scores.values():
         if score not in failures and (score.passed or not failures):
-            lines.append(f"  {'ok  ' if score.passed else '    '} {_summary(score)}")
+            lines.append(f"  {'ok  ' if score.passed else '    '} {score}")
     raise AssertionError("\n".join(map(_printable, lines)))
 
 
 def assert_called(trace: Any, tool: str, *, times: int | None = None) -> None:
     """The tool was called at least once, or exactly `times` times."""
-    read = to_trace(trace)
+    read = _read(trace)
     count = len(_calls_to(read, tool))
     if times is None and not count:
         raise _failure(read, f"{tool} was never called")
@@ -48,14 +48,14 @@ def assert_called(trace: Any, tool: str, *, times: int | None = None) -> None:
 
 
 def assert_never_called(trace: Any, tool: str) -> None:
-    read = to_trace(trace)
+    read = _read(trace)
     if count := len(_calls_to(read, tool)):
         raise _failure(read, f"{tool} must not be called, but was called {counted(count, 'time')}")
 
 
 def assert_called_before(trace: Any, first: str, second: str) -> None:
     """Both were called, and `first` before any call to `second`. Parallel calls have no order."""
-    read = to_trace(trace)
+    read = _read(trace)
     steps = [{call.name for call in step} for step in steps_of(read)]
     places = []
     for tool in (first, second):
@@ -68,12 +68,18 @@ def assert_called_before(trace: Any, first: str, second: str) -> None:
 
 def assert_called_with(trace: Any, tool: str, /, **arguments: Any) -> None:
     """Some call to the tool had these arguments, compared as JSON. It may have had others too."""
-    read = to_trace(trace)
+    read = _read(trace)
     wanted, matcher = ToolCall(name=tool, arguments=arguments), Matcher("partial")
     if not any(matcher.likeness(wanted, call) == 1 for call in _calls_to(read, tool)):
         masker = _masker(read)
         shown = _written(wanted.model_copy(update={"arguments": masker.value(arguments)}), masker)
         raise _failure(read, f"No call matches {shown}")
+
+
+def _read(trace: Any) -> AgentTrace:
+    read = to_trace(trace)
+    read.catch_up()
+    return read
 
 
 def _calls_to(trace: AgentTrace, tool: str) -> list[ToolCall]:
@@ -99,11 +105,6 @@ def _failure(trace: AgentTrace, problem: str) -> AssertionError:
 def _written(call: ToolCall, masker: Masker) -> str:
     arguments = json.dumps(call.arguments, ensure_ascii=False, default=str)
     return f"{call.name}({masker.excerpt(arguments, _QUOTED_LENGTH)})"
-
-
-def _summary(score: MetricScore) -> str:
-    figure = f"{score.percent:.3g}%" if score.status is Status.SCORED else score.status.value
-    return f"{score.metric_name}: {figure}. {score.reason}".rstrip()
 
 
 def _messages_at_fault(score: MetricScore, masker: Masker) -> Iterator[str]:
