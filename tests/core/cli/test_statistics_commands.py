@@ -56,7 +56,7 @@ def test_show_prints_the_promised_keys(run):
 def test_show_draws_a_plugins_section(run):
     done = uaef("show", run)
     assert done.returncode == 0
-    assert "From a plugin Kinds Count Share odd 10 25.0%" in " ".join(done.stdout.split())
+    assert "From a plugin Kinds: odd (10)." in " ".join(done.stdout.split())
 
 
 def test_a_mistyped_key_does_not_hide_a_new_runs_summary(run):
@@ -120,9 +120,11 @@ def test_sample_label_calibrate_show(run, tmp_path):
         ["compare", "RUN", "RUN", "--margin", "much"],
         ["sample", "RUN", "--precision", "5"],
         ["sample", "RUN", "-m", "tone"],
+        ["sample", "RUN", "--out", "absent/sheet.csv"],
     ],
 )
 def test_a_mistake_gets_a_sentence(run, arguments):
     done = uaef(*(run if argument == "RUN" else argument for argument in arguments))
     assert (done.returncode, done.stdout) == (2, "")
     assert "Error: " in done.stderr and "Traceback" not in done.stderr
+    assert "Errno" not in done.stderr

@@ -43,9 +43,31 @@ def prose(path, **options):
 
 def test_the_headline_is_marked_as_an_estimate(path):
     text = prose(make_run(path, [1] * 5 + [Leaning(0.2)] * 5, analyses=[Mishaps()]))
-    assert "Fine (All went well): an estimated 60.0% (at least 50.0% and at most 100.0%)" in text
-    assert "code_quality est. 60.0%" in text
-    assert "Among the scored only code_quality 50.0% 100.0% 100.0%" in text
+    assert "Fine (All went well): an estimated 60.0% (at least 50.0%, at most 100.0%)" in text
+    assert "Mishap (Something went wrong): an estimated 40.0%" in text
+    assert "code_quality est. 60.0% 50.0%–100.0% 23.7%–100.0% 5 0 5 0" in text
+
+
+def test_the_longest_name_stays_whole_beside_its_bounds(path):
+    name = "c" * 24
+    make_run(path, [1] * 9 + [Leaning(0.5)], [Scripted(name=name)])
+    lines = as_text(summary_sections(summarise(path))).splitlines()
+    assert any(line.startswith(f"  code_{name} est. 95.0%") for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("scripts", "cases", "columns"),
+    [
+        ([1, 0, 1, 1], "aabb", 2),
+        ([1, 0, 1, 1, 1, 0, 1], "aaabbcc", 2),
+        ([1, 0, 1, 1], "aabc", 0),
+        ([1, 1, 1, 1], "aabb", 0),
+        ([1, 0, 1, Leaning(0.5)], "aabb", 0),
+    ],
+)
+def test_pass_k_is_shown_where_it_tells_something(path, scripts, cases, columns):
+    assert prose(make_run(path, scripts, case_id=cases)).count("pass^") == columns
+    assert summarise(path)["quality"].pass_k
 
 
 def test_errors_skips_and_unreadable_records_are_explained(path):

@@ -199,6 +199,31 @@ def test_a_run_against_itself_passes(run):
     assert 0.03 < comparison["code_quality"].detectable_drop < 0.12
 
 
+def test_a_few_that_no_judge_can_read_withhold_the_rates_but_not_the_verdict(run):
+    baseline, worse = (run(values + [Leaning(None)] * 15) for values in (GOOD, WORSE))
+    same = compare(baseline, baseline)
+    assert (same.exit_status, same["code_quality"].baseline) == (0, None)
+    assert compare(baseline, worse).exit_status == 1
+    mostly_unread = run(GOOD + [Leaning(None)] * 50)
+    assert compare(mostly_unread, mostly_unread).exit_status == 3
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": [None] * 200}], ids=["paired", "unpaired"])
+def test_with_a_fifth_undecided_only_a_real_drop_fails(run, ids):
+    random = Random(2)
+
+    def judged(rate):
+        truths = (random.random() < rate for _ in range(200))
+        scripts = [Leaning(0.4 + 0.2 * t) if random.random() < 0.2 else int(t) for t in truths]
+        return run(scripts, **ids)
+
+    baseline = judged(0.75)
+    same, fallen, collapsed = (compare(baseline, judged(rate)) for rate in (0.75, 0.55, 0.35))
+    assert (same.exit_status, fallen.exit_status != 0, collapsed.exit_status) == (0, True, 1)
+    assert 0.2 < same["code_quality"].detectable_drop < 0.4
+    assert same["code_quality"].rates[0].startswith("est. ")
+
+
 def test_nothing_to_compare_never_passes(run):
     assert compare(run([ERROR] * 5), run([ERROR] * 5)).exit_status == 3
     assert compare(*(run([1] * 5 + [ERROR] * 20) for _ in range(2))).exit_status == 3

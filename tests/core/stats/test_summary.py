@@ -131,6 +131,11 @@ def test_groups_come_worst_first_with_small_ones_marked(path):
     ]
 
 
+def test_groups_with_no_estimate_are_ordered_by_their_bounds(path):
+    run = make_run(path, [SKIP, SKIP, 1, ERROR, 0, ERROR], team="aabbcc")
+    assert [group.value for group in summarise(run, by="team").groups] == ["c", "b", "a"]
+
+
 @pytest.mark.parametrize(
     ("key", "values"),
     [

@@ -53,7 +53,7 @@ def test_a_bar_filters_and_the_back_button_returns(visit, run, monkeypatch):
     for bar, ids in {
         ".whole a": ["c1", "c3"],
         "a.bar-row:has-text('red mishaps')": ["c1"],
-        "a.bar-row:has-text('scored 100%')": ["c0", "c2", "c5"],
+        ".split a:has-text('3 passed')": ["c0", "c2", "c5"],
         "a.group-row:has-text('blue')": ["c3", "c4", "c5"],
         "a.period[title^='2 Mar']": ["c1", "c0"],
     }.items():

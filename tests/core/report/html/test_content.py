@@ -24,6 +24,12 @@ from uaef.runs import Run, record_run
 from uaef.stats import calibrate, span, summarise
 
 
+class Attributed(Scripted):
+    def evaluate(self, context):
+        decider = context.trace.metadata["script"]
+        return self.scored(1, "As scripted.").model_copy(update={"decided_by": decider})
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "run.uaef"
@@ -56,6 +62,13 @@ def test_the_cost(path, cost, shown):
     usage = {"requests": 2, "input_tokens": 900, "output_tokens": 100, "cost_usd": cost}
     amend_info(make_run(path, [1, 0]), usage=usage)
     assert f"Cost {shown} 2 requests, 1,000 tokens" in text_of(page_of(path))
+
+
+def test_the_judge_is_named_without_the_scores_of_code(path):
+    assert "Decided by Code" in text_of(page_of(make_run(path, [1])))
+    judged = path.with_name("judged.uaef")
+    make_run(judged, ["local", "local", "evidence", "code"], [Attributed()])
+    assert "The local judge 2 of 3 verdicts; hard evidence gave 1" in text_of(page_of(judged))
 
 
 def test_the_gates_of_the_run_are_shown_unless_others_are_given(path):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uaef.cli.console import say
-from uaef.cli.show import by_option
+from uaef.cli.show import by_option, shown_gate_option
 from uaef.errors import UsageError
 from uaef.report import (
     as_markdown,
@@ -30,13 +30,7 @@ from uaef.stats import kept_gates, summarise
     help="The format to write to standard output.",
 )
 @by_option
-@click.option(
-    "--gate",
-    "gates",
-    multiple=True,
-    metavar="'NAME>=0.7'",
-    help="Show this gate in place of those given to `uaef run`. Repeatable.",
-)
+@shown_gate_option
 def export(path: Path, to: str, by: str | None, gates: Sequence[str]) -> None:
     """Write a run's scores as JSON Lines, CSV or JUnit XML, or its summary as Markdown."""
     if by and to != "markdown":

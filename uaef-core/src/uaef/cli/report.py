@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uaef.cli.console import say, warn
-from uaef.cli.show import by_option
+from uaef.cli.show import by_option, shown_gate_option
 from uaef.report import write_report
 
 
@@ -24,13 +24,7 @@ from uaef.report import write_report
     metavar="RUN",
     help="Also show what changed since this run.",
 )
-@click.option(
-    "--gate",
-    "gates",
-    multiple=True,
-    metavar="'NAME>=0.7'",
-    help="Show this gate in place of those given to `uaef run`. Repeatable.",
-)
+@shown_gate_option
 @by_option
 def report(
     path: Path, out: Path | None, baseline: Path | None, gates: Sequence[str], by: str | None

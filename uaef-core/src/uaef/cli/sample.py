@@ -51,6 +51,8 @@ def sample(
     """Draw a random sample of a run as a CSV sheet to label, and record it in the run."""
     if out and out.exists():
         raise UsageError(f"{out} exists, and may hold labels. Choose another --out.")
+    if out and not out.parent.is_dir():
+        raise UsageError(f"There is no folder {out.parent}.")
     needs = {p: labels_needed(p) for p in (_USUAL_PRECISIONS if precision is None else [precision])}
     size = size or (needs[precision] if precision else DEFAULT_SIZE)
     names = [name.strip() for listed in metrics for name in listed.split(",") if name.strip()]

@@ -26,6 +26,13 @@ gate_option = click.option(
     metavar="'NAME>=0.7'",
     help="Exit 1 unless this holds, or 3 if that cannot be decided. Repeatable.",
 )
+shown_gate_option = click.option(
+    "--gate",
+    "gates",
+    multiple=True,
+    metavar="'NAME>=0.7'",
+    help="Show this gate in place of those given to `uaef run`. Repeatable.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from uaef.report.layout import cut
 from uaef.report.sections import Section, Table
 from uaef.stats import Calibration, MetricCalibration, counted, percent, span
 
@@ -66,12 +67,13 @@ def _disagreements(metric: MetricCalibration) -> Iterator[Table]:
             title=counted(len(metric.disagreements), "disagreement"),
             header=["id", "Label", "Judge", "The judge's reason"],
             rows=[
-                [each.id, f"{each.label:.2g}", f"{each.score:.2g}", _cut(each.reason)]
+                [
+                    each.id,
+                    f"{each.label:.2g}",
+                    f"{each.score:.2g}",
+                    cut(each.reason, _LONGEST_REASON),
+                ]
                 for each in metric.disagreements[:_DISAGREEMENTS_SHOWN]
             ],
             note=f"And {more:,} more, which --json lists." if more > 0 else "",
         )
-
-
-def _cut(reason: str) -> str:
-    return reason if len(reason) <= _LONGEST_REASON else reason[: _LONGEST_REASON - 1] + "…"

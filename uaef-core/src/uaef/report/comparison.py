@@ -16,7 +16,7 @@ _PAIRINGS = {
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
     header, rows = comparison.table()
-    note = "Changes are in percentage points. Intervals are 95%, widened for the number of metrics"
+    note = "Changes are in points. The 95% intervals allow for the unmeasured and for many metrics."
     sections = [
         Section(
             title=f"{comparison.candidate} against {comparison.baseline}",
@@ -24,7 +24,7 @@ def comparison_sections(comparison: Comparison) -> list[Section]:
                 _conclusion(comparison),
                 _PAIRINGS[comparison.paired_by],
                 *comparison.notes,
-                Table(title="", header=header, rows=rows, note=f"{note} and for the unmeasured."),
+                Table(title="", header=header, rows=rows, note=note),
             ],
         ),
         Section(title="What is not known", blocks=[*_doubts(comparison)]),
@@ -37,6 +37,8 @@ def _conclusion(comparison: Comparison) -> str:
     beyond = f" by more than {_points(comparison.margin)}" if comparison.margin else ""
     if failed := [name for name, each in comparison.figures.items() if each.failed]:
         return f"FAILED: the candidate is worse{beyond} on {', '.join(failed)}."
+    if suspect := [name for name, each in comparison.figures.items() if each.undecided]:
+        return f"Cannot be decided, but the candidate looks worse{beyond} on {', '.join(suspect)}."
     if comparison.exit_status:
         return "Cannot be decided: not everything could be compared."
     return f"No metric is shown to be worse{beyond}."
@@ -45,15 +47,21 @@ def _conclusion(comparison: Comparison) -> str:
 def _doubts(comparison: Comparison) -> Iterator[str]:
     names: defaultdict[str, list[str]] = defaultdict(list)
     for name, each in comparison.figures.items():
-        if doubt := " ".join([*each.reasons, _doubt(each)]).strip():
+        for doubt in filter(None, [*each.reasons, _gap(each), _doubt(each)]):
             names[doubt].append(name)
     return (f"{', '.join(sharing)}: {doubt}" for doubt, sharing in names.items())
+
+
+def _gap(metric: MetricComparison) -> str:
+    if metric.baseline is None and metric.delta is not None:
+        return "Too much is unmeasured to give the rates. The change is among the rest."
+    return ""
 
 
 def _doubt(metric: MetricComparison) -> str:
     if metric.undecided:
         return (
-            "It looks worse, but the unmeasured conversations could account for that. Settle "
+            "The unmeasured conversations could account for the change. Settle "
             "undecided ones with --triage and a remote judge, and retry errors with --resume."
         )
     if metric.outcome != "unclear":

@@ -1,16 +1,20 @@
-"""What the terminal and Markdown agree on when they draw a section."""
+"""What the terminal, Markdown and the page agree on when they draw a section."""
 
 import re
 
 from uaef.report.sections import Bars, Table
 from uaef.stats import percent
 
-_FIGURE = re.compile(r"(est\. )?[-+$]?\d[\d,.]*%?( to [-+]?[\d.]+%?)?|–|unknown|skipped|")
+_FIGURE = re.compile(r"(est\. )?[-+$]?\d[\d,.]*%?(( to |–)[-+]?[\d.]+%?)?|–|unknown|skipped|")
 
 
 def one_line(text: str) -> str:
     """A line break in users' text would let it pass for a line of ours."""
     return " ".join(text.split())
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def figure_columns(table: Table) -> list[bool]:
@@ -30,8 +34,8 @@ def cells(table: Table) -> list[list[str]]:
 def bars_as_table(bars: Bars) -> Table:
     noted = any(bar.note for bar in bars.bars)
     return Table(
-        title=bars.title,
-        header=["", "Count", "Share", *[""] * noted],
+        title="",
+        header=[bars.title, "Count", "Share", *[""] * noted],
         rows=[
             [
                 bar.label,

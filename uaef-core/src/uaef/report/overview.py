@@ -1,19 +1,17 @@
-"""A summary in plain words and tables, which the terminal and Markdown both draw."""
+"""A summary in plain words, around its tables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from uaef.models import Usage
-from uaef.report.sections import Bars, Section, Table
+from uaef.report.sections import Section
+from uaef.report.tables import further_tables, group_tables, main_table, shown_figures
 from uaef.runs import ProblemRecord
-from uaef.stats import MetricSummary, Summary, counted, percent, span
-from uaef.stats.groups import SMALL_GROUP
+from uaef.stats import Summary, counted, percent
 
-Block = Bars | Table | str
 _PROBLEMS_SHOWN = 10
-_GROUPS_SHOWN = 40
-_GROUP_COLUMNS = 3
+_UNUSED_NAMED = 5
 DECIDERS = {"evidence": "hard evidence", "local": "the local judge"}
 GATE_WORDS = {"passed": "passed", "failed": "FAILED", "undecided": "cannot be decided"}
 
@@ -30,152 +28,67 @@ def summary_sections(summary: Summary, plugins: Sequence[Section] = ()) -> list[
     title = f"{summary.run}: {counted(summary.conversations, 'conversation')}"
     if summary.unreadable:
         title += f", {counted(summary.unreadable, 'unreadable record')}"
+    figures = shown_figures(summary)
+    tables = [main_table(figures), *further_tables(figures)] if figures else []
     gates = [f"{g.gate} {GATE_WORDS[g.status]}. {g.reason}" for g in summary.gates]
     sections = [
-        Section(title=title, blocks=[*_state(summary), *_headline(summary), *_figures(summary)]),
+        Section(title=title, blocks=[*cautions(summary), *_headlines(summary), *tables]),
         *plugins,
-        Section(title=f"By {summary.by}, worst first", blocks=[*_groups(summary)]),
-        Section(title="Not scored", blocks=[*_unscored(summary)]),
-        Section(title="Unreadable", blocks=[*_unreadable(summary)]),
-        Section(
-            title="How it was measured",
-            blocks=[*_input(summary), *_deciders(summary), _usage(summary.usage)],
-        ),
+        Section(title=f"By {summary.by}, worst first", blocks=[*group_tables(summary)]),
+        *fine_print(summary),
         Section(title="Gates", blocks=[*gates]),
     ]
     return [section for section in sections if section.blocks]
 
 
-def _state(summary: Summary) -> Iterator[str]:
+def cautions(summary: Summary) -> Iterator[str]:
+    """What to know before reading any figure."""
     if summary.stopped:
         yield f"The run did not finish. {summary.stopped}"
     if not summary.complete:
         yield "An unknown number of conversations is missing. The figures cover only those read."
-
-
-def _headline(summary: Summary) -> Iterator[str]:
-    lead = summary.leading
-    if lead is None:
+    if summary.leading is None:
         yield "Nothing was scored: no metric applied to these conversations."
-    elif lead.info.headline:
-        bounds = f"at least {percent(lead.floor)} and at most {percent(lead.ceiling)}"
-        if lead.estimate is None:
-            figure = f"too much is unmeasured for an estimate; {bounds}"
-        elif lead.exact:
-            figure = percent(lead.estimate)
-        else:
-            figure = f"an estimated {percent(lead.estimate)} ({bounds})"
-        meaning = f" ({lead.info.description.rstrip('.')})" if lead.info.description else ""
-        yield f"{lead.info.name.capitalize()}{meaning}: {figure}."
 
 
-def shown_figures(summary: Summary) -> dict[str, MetricSummary]:
-    return {name: m for name, m in summary.figures.items() if m.applicable or m.info.named}
-
-
-def _figures(summary: Summary) -> Iterator[Block]:
-    shown = shown_figures(summary)
-    tables = [
-        Table(
-            title="",
-            header=["Metric", "Result", "95% interval", "Scored", "Skipped", "Undecided", "Errors"],
-            rows=[
-                [name, m.result, span(m.low, m.high)]
-                + [f"{count:,}" for count in (m.scored, m.skipped, m.undecided, m.errors)]
-                for name, m in shown.items()
-            ],
-        ),
-        _bounds({name: m for name, m in shown.items() if not m.exact}),
-        Table(
-            title="Corrected for the judge's errors, from your labels",
-            header=["Metric", "Corrected", "95% interval", "Labels"],
-            rows=[
-                [
-                    f"{name} (pass rate)" if rate.pass_rate else name,
-                    percent(rate.estimate),
-                    span(rate.low, rate.high),
-                    f"{rate.labels:,}",
-                ]
-                for name, m in shown.items()
-                if (rate := m.corrected)
-            ],
-        ),
-        _repeats({name: m for name, m in shown.items() if m.pass_k}),
+def fine_print(summary: Summary) -> list[Section]:
+    method = [*_input(summary), *_who_decided(summary), _usage(summary.usage)]
+    sections = [
+        Section(title="Not scored", blocks=[*_unscored(summary)]),
+        Section(title="Unreadable", blocks=[*_unreadable(summary)]),
+        Section(title="How it was measured", blocks=[*method]),
     ]
-    return (table for table in tables if table.rows)
+    return [section for section in sections if section.blocks]
 
 
-def _bounds(metrics: dict[str, MetricSummary]) -> Table:
-    notes = {
-        "An estimate (est.) counts an undecided conversation at the local judge's probability. "
-        "The interval holds however the unmeasured ones fell. To settle the undecided, add "
-        "--triage with a remote judge.": any(m.undecided for m in metrics.values()),
-        "An estimate (est.) leaves out errors and unreadable records.": any(
-            m.estimate is not None and not m.undecided for m in metrics.values()
-        ),
-        "A result is unknown when over a tenth have neither a score nor a probability.": any(
-            m.estimate is None for m in metrics.values()
-        ),
-    }
-    return Table(
-        title="Not everything was measured",
-        header=["Metric", "At least", "At most", "Among the scored only"],
-        rows=[
-            [name, percent(m.floor), percent(m.ceiling), percent(m.mean)]
-            for name, m in metrics.items()
-        ],
-        note=" ".join(note for note, applies in notes.items() if applies),
-    )
+def deciders(summary: Summary) -> list[tuple[str, int]]:
+    """Who gave the verdicts that code did not, and how many. Judges come first."""
+    counts = sum((Counter(m.decided_by) for m in summary.metrics.values()), Counter[str]())
+    ranked = sorted(counts.most_common(), key=lambda each: each[0] == "evidence")
+    return [(DECIDERS.get(by, by), count) for by, count in ranked if by != "code"]
 
 
-def _repeats(metrics: dict[str, MetricSummary]) -> Table:
-    ks = sorted({k for m in metrics.values() for k in m.pass_k})
-    ks = ks if len(ks) <= 6 else [*ks[:4], 8 if 8 in ks[:-1] else 5, ks[-1]]
-    uneven = any(len(set(m.pass_k_cases.values())) > 1 for m in metrics.values())
-    return Table(
-        title="Repeated cases: the chance that k trials of a case all pass",
-        header=["Metric", *(f"pass^{k}" for k in ks)],
-        rows=[
-            [name if m.exact else f"{name} (est.)", *(percent(m.pass_k.get(k)) for k in ks)]
-            for name, m in metrics.items()
-        ],
-        note="Each figure covers the cases that have k measured trials." if uneven else "",
-    )
-
-
-def _groups(summary: Summary) -> Iterator[Block]:
-    if not summary.groups or summary.leading is None:
-        return
-    lead = summary.leading.info.name
-    others = [name for name, m in summary.metrics.items() if m.applicable and name != lead]
-    groups = summary.groups[:_GROUPS_SHOWN]
-    notes = []
-    if any(group.small for group in groups):
-        notes.append(f"* A small group: under {SMALL_GROUP} conversations, so its place is unsure.")
-    if len(groups) < len(summary.groups) or len(others) >= _GROUP_COLUMNS:
-        notes.append(f"--json has all {counted(len(summary.groups), 'group')} with every metric.")
-    others = others[: _GROUP_COLUMNS - 1]
-    yield Table(
-        title="",
-        header=[str(summary.by), "Count", lead, "95% interval", *others],
-        rows=[
-            [
-                group.value + " *" * group.small,
-                f"{group.conversations:,}",
-                group[lead].result,
-                span(group[lead].low, group[lead].high),
-                *(group[name].result for name in others),
-            ]
-            for group in groups
-        ],
-        note=" ".join(notes),
-    )
+def _headlines(summary: Summary) -> Iterator[str]:
+    """The rate to raise, and those to bring down."""
+    for rate in summary.rates.values():
+        if not rate.applicable or not (rate.info.headline or rate.info.higher_is_better is False):
+            continue
+        bounds = f"at least {percent(rate.floor)}, at most {percent(rate.ceiling)}"
+        if rate.estimate is None:
+            figure = f"{bounds}; no estimate"
+        elif rate.exact:
+            figure = percent(rate.estimate)
+        else:
+            figure = f"an estimated {percent(rate.estimate)} ({bounds})"
+        meaning = f" ({rate.info.description.rstrip('.')})" if rate.info.description else ""
+        yield f"{rate.info.name.capitalize()}{meaning}: {figure}"
 
 
 def _unscored(summary: Summary) -> Iterator[str]:
     """Metrics that share a reason and its count share a line."""
     names: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for name, metric in shown_figures(summary).items():
+    shown = {metric.info.name: metric for metric in shown_figures(summary)}
+    for name, metric in shown.items():
         sources = [summary.metrics[source] for source in metric.info.derived_from]
         if not any(source.errors for source in sources):
             for each in metric.error_reasons:
@@ -187,9 +100,8 @@ def _unscored(summary: Summary) -> Iterator[str]:
                 names[f"{each.count:,} skipped", each.reason].append(name)
     for (count, reason), sharing in names.items():
         yield f"{', '.join(sharing)}: {count}. {reason}"
-    unused = [name for name in summary.metrics if name not in shown_figures(summary)]
-    if unused:
-        listed = ", ".join(unused) if len(unused) < 3 else f"{len(unused)} metrics (see --json)"
+    if unused := [name for name in summary.metrics if name not in shown]:
+        listed = ", ".join(unused) if len(unused) <= _UNUSED_NAMED else f"{len(unused)} metrics"
         yield f"Skipped everywhere, as they do not apply: {listed}."
 
 
@@ -197,7 +109,7 @@ def _unreadable(summary: Summary) -> Iterator[str]:
     for problem in summary.problems[:_PROBLEMS_SHOWN]:
         yield str(ProblemRecord(**dict(problem)))
     if summary.unreadable > _PROBLEMS_SHOWN:
-        yield f"And {summary.unreadable - _PROBLEMS_SHOWN:,} more, which --json lists."
+        yield f"And {summary.unreadable - _PROBLEMS_SHOWN:,} more, which `uaef show --json` lists."
 
 
 def _input(summary: Summary) -> Iterator[str]:
@@ -209,17 +121,11 @@ def _input(summary: Summary) -> Iterator[str]:
     yield from summary.notes
 
 
-def _deciders(summary: Summary) -> Iterator[str]:
-    names: defaultdict[str, list[str]] = defaultdict(list)
-    for name, metric in summary.metrics.items():
-        deciders = metric.decided_by
-        if set(deciders) - {"code"}:
-            shares = (f"{DECIDERS.get(by, by)} ({count:,})" for by, count in deciders.items())
-            names[", ".join(shares)].append(name)
-    for who, sharing in names.items():
-        yield f"{', '.join(sharing)}: decided by {who}."
-    if any(set(metric.decided_by) == {"code"} for metric in summary.metrics.values()):
-        yield f"Every {'other ' if names else ''}score was computed by code."
+def _who_decided(summary: Summary) -> Iterator[str]:
+    if shares := [f"{count:,} by {name}" for name, count in deciders(summary)]:
+        yield f"Verdicts: {', '.join(shares)}."
+    elif any(metric.scored for metric in summary.metrics.values()):
+        yield "Every score was computed by code."
 
 
 def _usage(usage: Usage) -> str:

@@ -21,42 +21,55 @@ def as_text(sections: Sequence[Section]) -> str:
 def _section(section: Section) -> Iterator[str]:
     yield from _paragraph(section.title, "")
     previous: object = None
-    for block in section.blocks:
+    for block in map(_simplified, section.blocks):
         if previous is not None and not (isinstance(block, str) and isinstance(previous, str)):
             yield ""
         if isinstance(block, str):
             yield from _paragraph(block, _INDENT, hanging=_INDENT)
         else:
-            table = bars_as_table(block) if isinstance(block, Bars) else block
-            yield from _paragraph(table.title, _INDENT)
-            yield from _table(table)
-            yield from _paragraph(table.note, _INDENT)
+            yield from _paragraph(block.title, _INDENT)
+            yield from _table(block)
+            yield from _paragraph(block.note, _INDENT)
         previous = block
 
 
+def _simplified(block: Bars | Table | str) -> Table | str:
+    """A ranking takes a line, and the parts of a whole a table."""
+    if not isinstance(block, Bars):
+        return block
+    if block.kind == "whole":
+        return bars_as_table(block)
+    ranked = (f"{bar.label} ({f'{bar.count:,} {bar.note}'.strip()})" for bar in block.bars)
+    return f"{block.title}: {', '.join(ranked)}. {block.note}"
+
+
 def _paragraph(text: str, indent: str, hanging: str = "") -> Iterator[str]:
-    for number, line in enumerate(_wrap(one_line(text), WIDTH - len(indent + hanging))):
-        yield indent + (hanging if number else "") + line
+    return (indent + line for line in _wrap(one_line(text), WIDTH - len(indent), hanging))
 
 
 def _table(table: Table) -> Iterator[str]:
     rows, right = cells(table), figure_columns(table)
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    room = WIDTH - len(_INDENT) - len(_GAP) * (len(widths) - 1)
-    while sum(widths) > room and max(widths) > _NARROWEST:
+
+    def excess(gap: str) -> int:
+        return len(_INDENT) + sum(widths) + len(gap) * (len(widths) - 1) - WIDTH
+
+    # Figures can stand closer together, which is better than breaking a metric's name.
+    gap = " " if excess(_GAP) > 0 and all(right[1:]) else _GAP
+    while excess(gap) > 0 and max(widths) > _NARROWEST:
         widths[widths.index(max(widths))] -= 1
     for row in rows:
         wrapped = [_wrap(cell, width) for cell, width in zip(row, widths, strict=True)]
         for line in zip_longest(*wrapped, fillvalue=""):
-            yield (_INDENT + _GAP.join(map(_pad, line, widths, right))).rstrip()
+            yield (_INDENT + gap.join(map(_pad, line, widths, right))).rstrip()
 
 
-def _wrap(text: str, width: int) -> list[str]:
+def _wrap(text: str, width: int, hanging: str = "") -> list[str]:
     """textwrap counts characters, so text with wide ones gets a shorter measure."""
     if _width(text) <= width:
         return [text] if text else []
     measure = width if _width(text) <= len(text) else max(width // 2, 1)
-    return textwrap.wrap(text, measure, break_on_hyphens=False)
+    return textwrap.wrap(text, measure, subsequent_indent=hanging, break_on_hyphens=False)
 
 
 def _pad(text: str, width: int, right: bool) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from uaef.stats.intervals import Interval, Moments, mean_interval, moments
 
-_POWER = NormalDist().inv_cdf(0.8)
+POWER = NormalDist().inv_cdf(0.8)
 _STEPS = 1000
 
 
@@ -34,7 +34,7 @@ def paired_change(before: Sequence[float], after: Sequence[float], z: float) -> 
     def shows(drop: float) -> bool:
         mean = drop * len(differences) / size
         added = max(mean * (spread - mean), 0.0)  # as if some of the pairs fell by the whole spread
-        return mean > (z + _POWER) * sqrt((variance + added) / size)
+        return mean > (z + POWER) * sqrt((variance + added) / size)
 
     return Change(
         delta,
@@ -48,7 +48,7 @@ def unpaired_change(before: Moments, after: Moments, z: float) -> Change:
     def shows(drop: float) -> bool:
         mean, top = before.mean - drop, before.mean + before.variance / before.mean
         fallen = Moments(mean, mean * (top - mean), after.size)
-        return _newcombe(before, fallen, z + _POWER).high < 0
+        return _newcombe(before, fallen, z + POWER).high < 0
 
     return Change(
         after.mean - before.mean, *_newcombe(before, after, z), _smallest(shows, before.mean)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from uaef.errors import UsageError
 from uaef.models.notebook import html_table
 from uaef.runs import MetricInfo, Observation, Run
+from uaef.stats.changes import POWER
 from uaef.stats.contrast import Contrast, mirrored, paired_contrast, unpaired_contrast
 from uaef.stats.intervals import ALPHA, Interval, critical_value
 from uaef.stats.likeness import Coverage, coverage_faults, method_differences
@@ -31,6 +32,9 @@ class MetricComparison(BaseModel):
     higher_is_better: bool | None
     baseline: float | None = None
     candidate: float | None = None
+    """Both are withheld where either run has no estimate."""
+    estimated: bool = False
+    """Something was not measured, so they are estimates."""
     delta: float | None = None
     """Candidate less baseline, with undecided conversations at their probability."""
     low: float | None = None
@@ -48,6 +52,12 @@ class MetricComparison(BaseModel):
     pairs: int | None = None
     flipped: list[Flip] = Field(default_factory=list)
     """Worst first."""
+
+    @property
+    def rates(self) -> list[str]:
+        """The baseline's and the candidate's, as text."""
+        mark = "est. " if self.estimated and self.baseline is not None else ""
+        return [mark + percent(rate) for rate in (self.baseline, self.candidate)]
 
     @property
     def interval(self) -> str:
@@ -97,8 +107,7 @@ class Comparison(BaseModel):
     def table(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows, as text."""
         return ["Metric", "Baseline", "Candidate", "Change", "Interval", "Verdict"], [
-            [n, percent(m.baseline), percent(m.candidate), points(m.delta), m.interval, m.outcome]
-            for n, m in self.figures.items()
+            [n, *m.rates, points(m.delta), m.interval, m.outcome] for n, m in self.figures.items()
         ]
 
     def _repr_html_(self) -> str:
@@ -145,7 +154,7 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
                 z = critical_value(ALPHA / max(tested.count(is_rate), 1))
                 contrast = _contrast(old, new, info, pairing, z)
                 if contrast:
-                    result = _judge(info, contrast, before.coverage, after.coverage, margin)
+                    result = _judge(info, contrast, before.coverage, after.coverage, margin, z)
                 else:
                     result.reasons = ["No pair was measured in both runs."]
             (comparison.rates if is_rate else comparison.metrics)[name] = result
@@ -198,7 +207,7 @@ def _contrast(
 
 
 def _judge(
-    info: MetricInfo, contrast: Contrast, old: Coverage, new: Coverage, margin: float
+    info: MetricInfo, contrast: Contrast, old: Coverage, new: Coverage, margin: float, z: float
 ) -> MetricComparison:
     """The interval covers both chance and every way that the unmeasured could have fallen."""
     change, reasons = contrast.change, list(coverage_faults(old, new))
@@ -215,16 +224,24 @@ def _judge(
         higher_is_better=info.higher_is_better,
         reasons=reasons,
         comparable=not reasons or high < -margin or low > 0,
+        estimated=bool(old.unmeasured or new.unmeasured),
         pairs=contrast.pairs,
     )
-    if info.higher_is_better is not None and result.comparable:
-        result.verdict = "worse" if high < -_ROUNDING else "better" if low > 0 else "unclear"
+    if info.higher_is_better is not None:
         result.failed = high < -margin - _ROUNDING
         result.undecided = not result.failed and change.high < -margin - _ROUNDING
+    if info.higher_is_better is not None and result.comparable:
+        result.verdict = "worse" if high < -_ROUNDING else "better" if low > 0 else "unclear"
         if change.detectable is not None:
-            needed = max(change.detectable, most - change.delta) + margin
+            # The part of a drop that falls on scored conversations must clear what the unmeasured
+            # could hide, and do so four times in five.
+            hidden = most - change.delta + change.detectable * POWER / (z + POWER)
+            scored = 1 - new.unmeasured / (new.total - new.skipped)
+            needed = max(change.detectable, hidden / scored) + margin
             result.detectable_drop = needed if needed <= contrast.baseline else None
     _set_figures(result, contrast, Interval(low, high))
+    if not (old.has_estimate and new.has_estimate):
+        result.baseline = result.candidate = None
     return result
 
 

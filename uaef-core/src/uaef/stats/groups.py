@@ -60,13 +60,20 @@ class Grouping:
             figures[metric.name] = measure(members[value])
 
     def worst_first(self, metric: MetricInfo) -> list[Group]:
-        sign = -1 if metric.higher_is_better is False else 1
+        return sorted(
+            self._groups.values(),
+            key=lambda g: (badness(g[metric.name], metric), -g.conversations, g.value),
+        )
 
-        def rank(group: Group) -> tuple[bool, float, int, str]:
-            estimate = group[metric.name].estimate
-            return estimate is None, sign * (estimate or 0), -group.conversations, group.value
 
-        return sorted(self._groups.values(), key=rank)
+def badness(figures: Figures, metric: MetricInfo) -> tuple[int, float]:
+    """Sorts the worst first. Those with no estimate follow, by the middle of their bounds."""
+    sign = -1 if metric.higher_is_better is False else 1
+    if figures.estimate is not None:
+        return 0, sign * figures.estimate
+    if figures.floor is None or figures.ceiling is None:
+        return 2, 0
+    return 1, sign * (figures.floor + figures.ceiling)
 
 
 def _fields(record: ConversationRecord) -> dict[str, Any]:

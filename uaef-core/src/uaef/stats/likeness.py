@@ -8,11 +8,13 @@ from typing import NamedTuple
 from uaef.models import Status
 from uaef.runs import MetricInfo, Observation, RunInfo
 from uaef.stats.figures import too_many
-from uaef.stats.intervals import Z95
+from uaef.stats.intervals import critical_value
 from uaef.stats.wording import percent
 
 # Two shares never differ much below the first gap, and always do above the second.
 _SMALL_GAP, _LARGE_GAP = 0.1, 0.25
+# Stricter than 5%, since every metric's shares are tested and any one of them would stop a release.
+_BEYOND_CHANCE = critical_value(0.005)
 
 
 class Coverage(NamedTuple):
@@ -22,16 +24,19 @@ class Coverage(NamedTuple):
     skipped: int
     unmeasured: int
     unreadable: int
-    leaning: int
-    """The unmeasured that have a probability."""
+    failed: int
+    """The errors and the unreadable."""
+    unknown: int
+    """The unmeasured that have no probability."""
 
     @classmethod
     def of(cls, observations: Sequence[Observation], unreadable: int) -> "Coverage":
         counts = Counter([each.status for each in observations])
-        unmeasured = counts[Status.UNDECIDED] + counts[Status.ERROR] + unreadable
-        leaning = sum(each.probability is not None for each in observations)
+        failed = counts[Status.ERROR] + unreadable
+        unmeasured = counts[Status.UNDECIDED] + failed
+        unknown = unmeasured - sum(each.probability is not None for each in observations)
         total = len(observations) + unreadable
-        return cls(total, counts[Status.SKIPPED], unmeasured, unreadable, leaning)
+        return cls(total, counts[Status.SKIPPED], unmeasured, unreadable, failed, unknown)
 
     def share(self, count: int) -> float:
         return count / self.total if count else 0.0
@@ -39,6 +44,10 @@ class Coverage(NamedTuple):
     @property
     def applies(self) -> bool:
         return self.skipped + self.unreadable < self.total
+
+    @property
+    def has_estimate(self) -> bool:
+        return not too_many(self.unknown, self.total - self.skipped)
 
 
 def method_differences(
@@ -57,13 +66,16 @@ def method_differences(
 
 def coverage_faults(old: Coverage, new: Coverage) -> Iterator[str]:
     for role, run in (("baseline", old), ("candidate", new)):
-        if too_many(run.unmeasured - run.leaning, run.total - run.skipped):
-            yield f"Over a tenth of the {role} has neither a score nor a probability."
+        relevant = run.total - run.skipped
+        if too_many(run.failed, relevant):
+            yield f"Over a tenth of the {role} is in error or unreadable."
+        elif run.unknown > _LARGE_GAP * relevant:
+            yield f"Over a quarter of the {role} has neither a score nor a probability."
     for what, before, after in (
         ("unmeasured", old.share(old.unmeasured), new.share(new.unmeasured)),
         ("skipped", old.share(old.skipped), new.share(new.skipped)),
     ):
         pooled = (before + after) / 2
-        chance = Z95 * sqrt(pooled * (1 - pooled) * (1 / old.total + 1 / new.total))
+        chance = _BEYOND_CHANCE * sqrt(pooled * (1 - pooled) * (1 / old.total + 1 / new.total))
         if abs(before - after) > min(max(chance, _SMALL_GAP), _LARGE_GAP):
             yield f"Very different shares were {what}: {percent(before)} against {percent(after)}."

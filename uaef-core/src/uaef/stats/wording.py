@@ -14,8 +14,8 @@ def percent(share: float | None, decimals: int = 1) -> str:
     return f"{figure:.{decimals}f}%"
 
 
-def span(low: float | None, high: float | None) -> str:
-    return NO_FIGURE if low is None else f"{percent(low)} to {percent(high)}"
+def span(low: float | None, high: float | None, joint: str = " to ") -> str:
+    return NO_FIGURE if low is None else f"{percent(low)}{joint}{percent(high)}"
 
 
 def points(change: float | None) -> str:

@@ -9,7 +9,7 @@ from uaef.report.html.filters import Filter, Filters
 from uaef.runs import ConversationRecord, MetricInfo, Observation
 from uaef.stats import Figures
 from uaef.stats.figures import measure
-from uaef.stats.groups import NO_VALUE, SMALL_GROUP, group_values
+from uaef.stats.groups import NO_VALUE, SMALL_GROUP, badness, group_values
 
 _MOST_FIELDS = 6
 _FIELDS_TRIED = 24
@@ -56,11 +56,7 @@ def breakdowns(
         if others := {position for value in values[most:] for position in groups[value]}:
             label = f"({len(values) - most:,} more)"
             rest = measured_part(filters.add(field, label, others), observations)
-        return Breakdown(field, sorted(parts, key=badness), rest)
-
-    def badness(part: Part) -> tuple[bool, float]:
-        estimate = part.figures.estimate
-        return estimate is None, (estimate or 0) * (-1 if metric.higher_is_better is False else 1)
+        return Breakdown(field, sorted(parts, key=lambda p: badness(p.figures, metric)), rest)
 
     asked = [breakdown(by, grouped(records, by), _MOST_VALUES_ASKED_FOR)] if by else []
     tried = ((field, grouped(records, field)) for field in _fields(records, but=by or ""))

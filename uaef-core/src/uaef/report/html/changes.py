@@ -6,9 +6,9 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from uaef.report.comparison import comparison_sections
-from uaef.report.html.rendering import cut
 from uaef.report.html.selection import Selection
 from uaef.report.html.transcript import Data
+from uaef.report.layout import cut
 from uaef.runs import Run
 from uaef.stats import Comparison, Flip, compare, percent
 from uaef.stats.pairing import Key, Pairing, pair

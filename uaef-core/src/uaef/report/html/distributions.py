@@ -44,8 +44,10 @@ def distribution(
     bins, rows = [], []
     if graded:
         bins = [slice_of(_range(number), binned[number]) for number in range(_BINS)]
-    elif binned:
-        rows = [slice_of("scored 100%", binned[_BINS - 1]), slice_of("scored 0%", binned[0])]
+    else:
+        for label, passed in (("passed", True), ("failed", False)):
+            if members := [e for e in observations if e.score is not None and e.passed is passed]:
+                rows.append(slice_of(label, members))
     rows += [slice_of(status.value, unscored[status]) for status in _UNSCORED if unscored[status]]
     return Distribution(metric, len(observations), bins, rows)
 
@@ -57,6 +59,6 @@ def _range(number: int) -> str:
 
 def _tone(members: Sequence[Observation]) -> Tone:
     passes = {each.passed for each in members}
-    if len(passes) != 1:
+    if len(passes) != 1 or members[0].status is Status.SKIPPED:
         return "neutral"
     return "good" if True in passes else "bad" if False in passes else "unknown"

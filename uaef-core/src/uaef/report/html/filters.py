@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from uaef.report.html.rendering import cut
+from uaef.report.layout import cut
 
 _LONGEST_NAME = 120
 

@@ -14,8 +14,9 @@ from uaef.report.html.review import review, sample_to_review
 from uaef.report.html.selection import Selection
 from uaef.report.html.survey import RESULTS, Survey
 from uaef.report.html.trend import trend
-from uaef.report.overview import DECIDERS, GATE_WORDS, summary_sections
+from uaef.report.overview import DECIDERS, GATE_WORDS, fine_print
 from uaef.report.sections import plugin_sections
+from uaef.report.tables import further_tables, legend
 from uaef.runs import MetricInfo, Run
 from uaef.stats import Summary, kept_gates, summarise
 
@@ -48,7 +49,6 @@ def build_page(
     if held < len(run):
         notes.append(f"The figures cover all {len(run):,} conversations; the page holds {held:,}.")
 
-    opening, *closing = summary_sections(summary.model_copy(update={"groups": [], "gates": []}))
     data = {
         "total": len(run),
         "conversations": selection.worst_first(),
@@ -66,8 +66,9 @@ def build_page(
         top=top,
         gate_words=GATE_WORDS,
         unmeasured=unmeasured,
-        opening=opening,
-        closing=closing,
+        legend=legend(top.figures),
+        tables=further_tables(top.figures),
+        closing=fine_print(summary),
         plugins=plugins,
         most_rows=MOST_ROWS,
         changes=changed,

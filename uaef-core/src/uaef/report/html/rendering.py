@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from uaef import __version__
-from uaef.report.layout import cells, figure_columns
+from uaef.report.layout import cells, cut, figure_columns
 from uaef.stats import counted, percent, points, span
 
 _PACKAGE = "uaef.report.html"
@@ -55,10 +55,6 @@ def embedded(value: Any) -> str:
     """JSON that cannot end the element that holds it."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     return text.replace("<", "\\u003c")
-
-
-def cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _heading(name: str) -> str:

@@ -6,10 +6,10 @@ from random import Random
 
 from uaef.errors import UsageError
 from uaef.models import Status
-from uaef.report.html.rendering import cut
 from uaef.report.html.selection import Selection
 from uaef.report.html.survey import Survey
 from uaef.report.html.transcript import Data
+from uaef.report.layout import cut
 from uaef.report.spreadsheet import csv_line
 from uaef.runs import Run
 from uaef.stats import Sample, counted, draw_sample

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from uaef.privacy import Masker
 from uaef.report.html.filters import Filters
-from uaef.report.html.rendering import cut
 from uaef.report.html.survey import Survey
 from uaef.report.html.transcript import Data, size_of, transcript
+from uaef.report.layout import cut
 from uaef.report.sections import Tone
 from uaef.runs import Run
 

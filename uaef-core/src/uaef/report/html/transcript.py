@@ -7,7 +7,8 @@ from itertools import islice
 from typing import Any
 
 from uaef.models import AgentTrace, Message, MessageRole, MetricScore, Status, ToolCall
-from uaef.report.html.rendering import cut, embedded
+from uaef.report.html.rendering import embedded
+from uaef.report.layout import cut
 from uaef.report.sheet import shortened
 from uaef.stats import percent
 
