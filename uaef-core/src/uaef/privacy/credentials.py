@@ -30,7 +30,8 @@ TOKENS = "|".join(
 )
 
 _STAND_IN = (
-    r"\[[A-Z_]+\d*\]?|[*•]+|[\w-]{0,8}x{4,}|x+|.{0,12}(?:\.\.\.|…|\*\*\*).{0,6}"  # masked already
+    r"\[[A-Z_]+\]?|.*\[(?-i:[A-Z]+)_\d+\b.*"  # masked by us or by another
+    r"|[*•]+|[\w-]{0,8}x{4,}|x+|.{0,12}(?:\.\.\.|…|\*\*\*).{0,6}"
     r"|your[a-z _-]*|<[a-z _-]*>?|\$?\{[^{}]*\}?|\$(?-i:[A-Z_]+)|(?:os|process)\..*"  # sample code
 )
 _FLAG = r"[01]|yes|no|true|false|null|none|n/a|required|optional"
@@ -96,7 +97,7 @@ def _rules() -> list[tuple[re.Pattern[str], Fits]]:
     code += r"(?: ?(?:number|code|#))?"
     rules: list[tuple[str, Fits]] = [
         (rf"(?<![\w-])(?P<value>(?-i:{TOKENS}))", is_value),
-        (r"(?s)(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END [A-Z ]+-----|\Z))", bool),
+        (r"(?s)(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END [A-Z ]{9,30}-----|\Z))", bool),
         (r"\bbearer (?P<value>[\w.~+/=-]{11,}[\w=])", looks_secret),
         (r"authorization\W{1,5}(?:basic|token) (?P<value>[\w.~+/=-]{8,})", looks_secret),
         (r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@", is_value),

@@ -10,7 +10,7 @@ from uaef.privacy.cards import digits_of
 SSN_WORDS = r"ssn|social[ _-]?security"
 _ROLES = {
     "flag": r"^(?:has|is|requires|needs|forgot) .*",
-    "password": rf"(?:{credentials.PASSWORDS}|{credentials.KEYS}|\bpw|^pass|^secret)(?: hash)?",
+    "password": rf"(?:{credentials.PASSWORDS}|{credentials.KEYS}|\bpw|^secret)(?: hash)?|^pass",
     "everyday": credentials.EVERYDAY,
     "postal or code": r"\bpin ?code",
     "code": rf"\b(?:{credentials.CODES})(?: number| code)?",

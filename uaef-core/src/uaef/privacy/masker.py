@@ -12,7 +12,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
 from uaef.privacy.cards import digits_of
-from uaef.privacy.credentials import is_word_secret
+from uaef.privacy.credentials import is_word_secret, looks_secret
 from uaef.privacy.fields import kind_named_by
 from uaef.privacy.finding import Redact, find_answer, find_private, is_covered, might_be_private
 
@@ -69,7 +69,9 @@ class Masker:
                 parts += [text[done:start], self._placeholder(kind, text[start:end])]
                 done = end
             text = "".join(parts) + text[done:]
-        return self._mask_seen(text) if self._seen and not self._learning else text
+        if self._seen and not self._learning:
+            return self._pattern_of_seen().sub(lambda match: self._seen[match[0]], text)
+        return text
 
     def value(self, value: Any, key: str = "") -> Any:
         """Mask all text within lists and dicts, and what a field's name marks as private."""
@@ -107,6 +109,20 @@ class Masker:
         masked = {"reason": self.text(score.reason), "metadata": self.value(score.metadata)}
         return score.model_copy(update=masked)
 
+    def repeated_secrets(self, text: str) -> list[str]:
+        """The kinds of secrets that the conversation names elsewhere and `text` repeats bare.
+
+        Plain words and short PINs are left out, since they also occur by chance.
+        """
+        self._read_conversation_first()
+        if not self._seen:
+            return []
+        return [
+            self._seen[value].strip("[]").partition("_")[0].lower()
+            for value in self._pattern_of_seen().findall(text)
+            if len(value) >= _SHORTEST_WORD and looks_secret(value)
+        ]
+
     def _might_be_private(self, value: Any) -> bool:
         try:
             return might_be_private(to_json(value, fallback=str).decode(), self._redact)
@@ -143,7 +159,7 @@ class Masker:
             self._seen[value], self._seen_pattern = self._placeholders[identity], None
         return self._placeholders[identity]
 
-    def _mask_seen(self, text: str) -> str:
+    def _pattern_of_seen(self) -> re.Pattern[str]:
         if self._seen_pattern is None:
             values = sorted(filter(_is_distinctive, self._seen), key=len, reverse=True)
             any_value = "|".join(map(re.escape, values)) or "(?!)"
@@ -151,7 +167,7 @@ class Masker:
             self._seen_pattern = re.compile(
                 rf"(?<![\w$])(?<!\w-(?=\d))(?<!\d[/.])(?:{any_value})(?!\w|(?<=\d)[-/.]\d)"
             )
-        return self._seen_pattern.sub(lambda match: self._seen[match[0]], text)
+        return self._seen_pattern
 
 
 def _holds_a_value(key: Any) -> bool:
