@@ -54,6 +54,7 @@ def test_hard_evidence_settles_containment_with_no_request(trace):
     "trace",
     [
         with_tool("transfer_funds"),
+        with_tool("switch_operator"),
         with_tool("transfer_to_math_specialist"),
         with_tool("transfer_to_human_resources_agent"),
         with_tool("get_live_agent_hours"),

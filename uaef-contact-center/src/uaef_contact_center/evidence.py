@@ -19,6 +19,7 @@ _PERSON = (
     r"|representative|rep|operator|supervisor|csr|queue|agent queue)s?"
 )
 _TO_A_PERSON = re.compile(
+    r"(?!switch operator)"  # a change of phone company
     rf"{_VERB}(?: {_OBJECT})?(?: (?:to|with))?(?: an?)? {_PERSON}(?: tool)?"
     rf"|{_PERSON} (?:transfer|escalation|hand ?off|hand ?over|takeover)"
     rf"|escalate(?: {_OBJECT})?|(?:warm|cold|blind) transfer|transfer (?:call|chat)"
