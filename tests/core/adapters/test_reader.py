@@ -310,6 +310,8 @@ def test_redact_all_leaves_no_part_of_an_address_in_a_message():
     for options in ((), ("--role", "*=user")):
         told = uaef("convert", "a.json", "--redact", "all", *options).stderr
         assert "aaaa" in told and "joanna" not in told
+    with pytest.raises(UsageError, match=r"found \[EMAIL_1\]"):
+        Reader("a.json", expected=save("e.csv", "jo@example.com,yes\n"))
 
 
 @pytest.mark.parametrize(

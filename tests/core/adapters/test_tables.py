@@ -197,6 +197,14 @@ def test_amounts_as_spreadsheets_write_them():
     assert trace.latency == 3
 
 
+@pytest.mark.parametrize("latency", ["1,200.5", "1.200,5", "1 200,50"])
+@pytest.mark.parametrize("total", ["Total", ""])
+def test_units_totals_and_thousands(latency, total):
+    table = f"call;role;text;latency\n;;;(s)\n1;bot;a;{latency}\n{total};;;9\n"
+    (trace,) = traces(save("a.csv", table))
+    assert trace.latency == 1200.5
+
+
 def test_a_column_of_user_names_is_not_the_question():
     (trace,) = traces(save("a.csv", "user,message,response\nJo,Hi,Hello\n"))
     assert (said(trace)[0], trace.metadata) == (("user", "Hi"), {"user": "Jo"})

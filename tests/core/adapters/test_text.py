@@ -15,6 +15,7 @@ from tests.support.reading import problem, said, save, traces
         "Jo ({}): {}",
         "{} [Jo]: {}",
         "1. {}: {}",
+        "\x1b[32m{}: {}\x1b[0m",
     ],
 )
 def test_ways_to_label_a_speaker(form):

@@ -15,6 +15,7 @@ from uaef.adapters.problem import Problem, UnreadableFile, cause_of
 from uaef.adapters.values import as_text
 from uaef.errors import UsageError
 from uaef.models import AgentTrace, GroundTruth
+from uaef.privacy import Masker
 
 _ID_FIELDS = ("id", "conversation_id", "case_id")
 _TRUTH_FIELDS = {"expected_output", "expected_tool_calls", "context_documents", "relevant_ids"}
@@ -36,7 +37,8 @@ class Expected:
                     for row in _entries(record.value):
                         self._add(row)
             except (ValueError, OSError, TypeError, AttributeError, RecursionError) as error:
-                problem = Problem(source.name, line, cause_of(error))
+                # This is printed before --redact is known.
+                problem = Problem(source.name, line, Masker(redact="all").text(cause_of(error)))
                 raise UsageError(f"The expected answers cannot be read. {problem}.") from None
 
     def join(self, trace: AgentTrace) -> None:

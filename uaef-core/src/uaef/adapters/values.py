@@ -16,6 +16,7 @@ LONGEST_LITERAL = 100_000
 _PYTHON_LISTS = ("['", "[{'", '["')
 _AMOUNT = re.compile(r"\d+([.,]\d+)?([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[,. ](?=\d{3}\b)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,. ])\d{3}(?:\1\d{3})*(?!\1)[.,](?:\d\d?|\d{4,})")
 _TWO_READINGS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _TOKEN_KEYS = {
     "input_tokens": ("prompt_tokens", "input_tokens", "inputTokens", "promptTokens"),
@@ -115,7 +116,7 @@ def read_amount(value: Any, key: str) -> float | None:
     if type(value) in (int, float):
         return None if value != value else value  # pandas writes a gap as NaN
     text = normalize("NFKC", str(value)).strip().removeprefix("$")
-    if key.endswith("tokens"):
+    if key.endswith("tokens") or _GROUPED.fullmatch(text):
         text = _THOUSANDS.sub("", text)
     elif _TWO_READINGS.fullmatch(text):
         return None

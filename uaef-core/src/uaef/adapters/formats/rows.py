@@ -56,7 +56,12 @@ class Utterances(GroupingAdapter):
         key = as_text(as_id(row.get(_columns(row).get("conversation_id", "")))).strip()
         return (key,) if key else ()
 
-    def read(self, rows: list[Fields], context: ReadContext) -> AgentTrace:
+    def read(self, rows: list[Fields], context: ReadContext) -> AgentTrace | None:
+        if all(map(_is_margin, rows)):
+            return None
+        count, rows = len(rows), [row for row in rows if self.keys(row) or not _is_margin(row)]
+        if len(rows) < count:
+            context.note("Rows with no id, speaker or text were left out.")
         key = next((key for row in rows for key in self.keys(row)), None)
         if key and not all(map(self.keys, rows)):
             context.note("Rows with no conversation id were read as part of the one above them.")
@@ -131,6 +136,12 @@ def _columns(row: Fields) -> dict[str, str]:
 
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _is_margin(row: Fields) -> bool:
+    """Whether a row has neither speaker nor text, as a row of totals or of units."""
+    columns = _columns(row)
+    return all(f in columns and _is_blank(row[columns[f]]) for f in ("role", "content"))
 
 
 def _is_speakers(key: str, messages: list[Fields]) -> bool:

@@ -29,6 +29,7 @@ _DIVIDER = re.compile(
 _VALUE = re.compile(r"(?=.*\d).{1,60}(?<![.?!])")
 _NAME = re.compile(r"[A-Z][\w.'’-]*(?: [A-Z(][\w.'’:)-]*){0,3}(?<![.])")
 _NEXT_ON_LINE = re.compile(r"([.?!]|(?<= )[a-z]+(?= [A-Z])) +(?=(\w+): )")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ALSO_FIELDS = ("model", "function", "developer")
 _LONGEST_NAME_WORDS = 3
 _LINES_SEARCHED = 60
@@ -176,7 +177,7 @@ def _is_usual_speaker(line: str) -> bool:
 
 
 def _label(line: str) -> re.Match[str] | None:
-    if (label := _LABELLED.match(line)) is None:
+    if (label := _LABELLED.match(_COLOUR.sub("", line))) is None:
         return None
     name = re.split(r"[(\[]", label["speaker"])[0]
     return label if len(name.split()) <= _LONGEST_NAME_WORDS or name.istitle() else None
