@@ -8,6 +8,7 @@ from uaef.api import batch_evaluate, evaluate, evaluate_async
 from uaef.judges import JudgeReply
 from uaef.metrics import Metric, Phase, get_metric
 from uaef.models import GroundTruth, MetricScore
+from uaef.runs import record_run
 from uaef.testing import FakeChatClient
 
 TRACE = chat("U Where is it?", ("track", {"order": 7}, "shipped"), "A It has shipped.")
@@ -163,3 +164,22 @@ def test_a_notebook_table_keeps_markup_as_text():
     metrics = [Custom(lambda metric, _: metric.scored(1, "<script>"))]
     assert "&lt;script&gt;" in evaluate(TRACE, metrics=metrics)._repr_html_()
     assert "100%" in batch_evaluate([TRACE], metrics=metrics)._repr_html_()
+
+
+@pytest.mark.parametrize("one", [TRACE, TRACE.messages, [{"role": "user", "content": "Hi"}] * 2])
+def test_one_conversation_is_not_mistaken_for_a_batch(one):
+    with pytest.raises(ValueError, match="For one, use evaluate"):
+        batch_evaluate(one)
+
+
+@pytest.mark.parametrize("context", ["It shipped.", ("It shipped.",), [{"text": "It shipped."}]])
+def test_context_is_text_or_documents(context):
+    metric = Custom(lambda metric, given: metric.scored(given.context == ["It shipped."]))
+    assert evaluate(TRACE, metrics=[metric], context=context).passed
+
+
+def test_a_bare_secret_in_a_reason_is_not_stored():
+    trace = chat("A Please enter your PIN", "U 482193", "A Thanks")
+    echo = Custom(lambda metric, context: metric.scored(1, f"Said {context.input}"))
+    with record_run([trace], "run.uaef", metrics=[echo]) as run:
+        assert run.scores(0)["code_custom"].reason == "Said [CREDENTIAL_1]"

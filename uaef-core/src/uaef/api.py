@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
-from uaef.adapters import Adapter, to_trace
-from uaef.errors import UsageError
+from pydantic import ValidationError
+
+from uaef.adapters import Adapter, read_documents, to_trace
+from uaef.adapters.messages import is_message
+from uaef.errors import UsageError, describe_invalid
 from uaef.evaluation import Job, LocalScheduler, Plan, make_plan
 from uaef.evaluation.evaluator import Repeats
 from uaef.evaluation.plan import JudgeChoice
 from uaef.evaluation.selection import MetricChoice
 from uaef.judges import Price
 from uaef.metrics import MetricRegistry
-from uaef.models import EvaluationResult, GroundTruth, Usage
+from uaef.models import AgentTrace, EvaluationResult, GroundTruth, Message, Usage
 from uaef.models.notebook import results_table
 from uaef.privacy import Masker, Redact
 
@@ -124,13 +127,12 @@ class _Batch:
             raise TypeError(f"Unexpected keyword argument {min(unknown)!r}")
         plan: Plan = make_plan(**settings)
         registry = settings.get("registry")
-        read = [
-            to_trace(trace, adapter, registry.plugins if registry else None) for trace in traces
-        ]
+        plugins = registry.plugins if registry else None
+        read = [to_trace(trace, adapter, plugins) for trace in _conversations(traces)]
         truths = [None] * len(read) if ground_truths is None else list(ground_truths)
         if len(truths) != len(read):
             raise UsageError(f"There are {len(read)} traces but {len(truths)} ground truths.")
-        passages = [context] if isinstance(context, str) else list(context or ())
+        passages, _ = read_documents(list(context) if isinstance(context, tuple) else context)
         repeats = Repeats()
         self.jobs = [
             Job(
@@ -156,4 +158,16 @@ class _Batch:
 
 
 def _ground_truth(given: Truth) -> GroundTruth | None:
-    return None if given is None else GroundTruth.model_validate(given)
+    try:
+        return None if given is None else GroundTruth.model_validate(given)
+    except ValidationError as error:
+        raise UsageError(f"The ground truth is not valid: {describe_invalid(error)}.") from None
+
+
+def _conversations(given: Iterable[Any]) -> list[Any]:
+    """One conversation is iterable too, and each of its messages would be scored alone."""
+    if not isinstance(given, AgentTrace | Mapping | str):
+        listed = list(given)
+        if len(listed) < 2 or not all(isinstance(x, Message) or is_message(x) for x in listed):
+            return listed
+    raise UsageError("batch_evaluate takes a list of conversations. For one, use evaluate.")

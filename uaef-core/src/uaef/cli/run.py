@@ -17,7 +17,7 @@ from uaef.cli import STOPPED_EARLY
 from uaef.cli.console import say, say_json, warn
 from uaef.cli.inputs import input_options
 from uaef.cli.progress import ProgressLine
-from uaef.cli.show import check_gates, present, summary_options
+from uaef.cli.show import present, summary_options
 from uaef.errors import UsageError
 from uaef.evaluation import Config, LocalScheduler, Plan, make_plan
 from uaef.judges.protocol import DEFAULT_DEADLINE
@@ -25,6 +25,7 @@ from uaef.models import Usage
 from uaef.report.overview import cost_in_words
 from uaef.runs.recording import SchedulerFactory, estimate_run, record_run
 from uaef.runs.settings import describe_metrics
+from uaef.stats import check_gates
 from uaef.stats.wording import counted
 
 _PROBLEMS_SHOWN = 10

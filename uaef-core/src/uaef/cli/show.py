@@ -12,8 +12,6 @@ from uaef.report import as_text, plugin_sections, summary_json, summary_sections
 from uaef.runs import Run
 from uaef.stats import Summary, check_gates, summarise
 
-__all__ = ["check_gates", "present", "show", "summary_options"]
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 by_option = click.option(

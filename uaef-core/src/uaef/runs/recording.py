@@ -131,7 +131,10 @@ class _Recording:
                 self._info.notes = masker.value(reader.notes)
 
     def _store(self, job: Job, result: EvaluationResult) -> None:
-        self._writer.add(job.position, job.masker.trace, job.masker.trace_json, result)
+        masked = job.masker.trace
+        if masked is not job.trace:  # a reason may quote a secret that only the whole text marks
+            result.scores = {name: job.masker.score(s) for name, s in result.scores.items()}
+        self._writer.add(job.position, masked, job.masker.trace_json, result)
         self._progress()
 
     def _current_info(self) -> RunInfo:

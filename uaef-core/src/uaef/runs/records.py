@@ -53,7 +53,7 @@ class ConversationRecord:
     id_generated: bool
     case_id: str | None
     opening: str
-    """A hash of the user's first message, to tell whether one id means one request in two runs."""
+    """A hash of the user's first request, to tell whether one id means one request in two runs."""
     started_at: datetime | None
     passed: bool
     metadata: dict[str, Any]

@@ -15,6 +15,7 @@ from uaef.runs import database
 from uaef.runs.records import ProblemRecord, RunInfo
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+_SHORTEST_OPENING = 10  # characters
 _DRAWN_FROM_SCORES = "corrected"  # the document that `calibrate` keeps
 Row = tuple[Any, ...]
 
@@ -104,8 +105,12 @@ def _json(value: Any) -> str:
 
 
 def _opening(trace: AgentTrace) -> str:
-    said = next((m.content for m in trace.messages if m.role is MessageRole.USER), "")
-    return hashlib.sha256(" ".join(said.casefold().split()).encode()).hexdigest()[:16]
+    """Any conversation can open with "Hi", so this reads on to the first words of substance."""
+    said = ""
+    for message in trace.messages:
+        if message.role is MessageRole.USER and len(said) < _SHORTEST_OPENING:
+            said = " ".join(f"{said} {message.content}".casefold().split())
+    return hashlib.sha256(said.encode()).hexdigest()[:16]
 
 
 def _score_row(name: str, position: int, score: MetricScore) -> Row:
