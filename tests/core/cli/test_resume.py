@@ -167,10 +167,11 @@ def test_the_budget_is_never_passed_and_can_be_raised(server):
 
 
 @posix_only
-def test_what_an_interrupted_request_may_have_cost_stays_counted(server):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_what_an_interrupted_request_may_have_cost_stays_counted(server, name):
     Path("uaef.toml").write_text("[prices.gpt-4o-mini]\ninput = 1000\noutput = 0\n")
     with stuck_after_ten(server, "--max-cost", 100) as process:
-        process.send_signal(signal.SIGINT)
+        process.send_signal(getattr(signal, name))
         process.communicate(timeout=60)
     with Run(OUT) as run:
         usage = run.info.usage

@@ -169,22 +169,23 @@ def test_cached_prompt_tokens_are_counted_and_priced(serve):
     assert usage.cost_usd < 2310 * 3 / 1e6 / 2
 
 
-def test_in_a_busy_run_siblings_wait_for_the_cache_and_it_costs_less(serve):
+@pytest.mark.parametrize("conversations", [1, 12])
+def test_siblings_wait_for_the_cache_and_it_costs_less(serve, conversations):
     server = serve(delay=0.02)
-    traces = chats(12, LONG)
-    _, cached = ask_all(BedrockJudge(), traces, rubrics(4), concurrency=2, cache=False)
-    assert sum(bool(request.cached_prefix) for request in server.requests) > 40
-    assert not any("aspect" in (request.cached_prefix or "") for request in server.requests)
-    assert server.peak == 2
+    traces = chats(conversations, LONG)
+    _, cached = ask_all(BedrockJudge(), traces, rubrics(4), cache=False)
+    prefixes = {request.cached_prefix for request in server.requests}
+    assert len(prefixes) == conversations
+    assert all(prefix and "aspect" not in prefix for prefix in prefixes)
     plain = BedrockJudge()
     plain.cache_points = False
     _, uncached = ask_all(plain, traces, rubrics(4), cache=False)
     assert cached.usage.cost_usd < uncached.usage.cost_usd * 0.6
 
 
-def test_with_idle_slots_siblings_do_not_wait(serve):
+def test_siblings_with_too_little_to_cache_do_not_wait(serve):
     server = serve(delay=0.3)
-    ask_all(BedrockJudge(), [chat(LONG)], rubrics(4))
+    ask_all(BedrockJudge(), [chat()], rubrics(4))
     assert server.peak == 4
 
 

@@ -40,9 +40,10 @@ def test_every_ask_is_counted_at_the_users_price():
     assert usage.cost_usd == pytest.approx(0.0021)
 
 
-def test_an_unpriced_model_shows_tokens_and_an_unknown_cost(serve):
+@pytest.mark.parametrize("model", ["home-made", "gpt-oss-120b"])
+def test_a_self_hosted_model_shows_tokens_and_an_unknown_cost(serve, model):
     serve()
-    usage = ask_all(OpenAIJudge("home-made"), [chat()])[1].usage
+    usage = ask_all(OpenAIJudge(model), [chat()])[1].usage
     assert usage.input_tokens > 0
     assert usage.cost_usd is None
 
@@ -98,6 +99,13 @@ def test_the_budget_holds_when_every_reply_costs_its_worst():
 
     _, session = ask_all(Dearest(), chats(30, "語" * 900), max_cost=0.5, prices=PRICES)
     assert 0.4 < session.usage.cost_usd <= 0.5
+
+
+def test_replies_without_token_counts_are_budgeted_at_their_worst():
+    judge = FakeChatClient(*[JudgeReply('{"score": 1}')] * 9)
+    _, session = ask_all(judge, chats(9), max_cost=0.03, prices=PRICES)
+    assert (len(judge.requests), session.usage.cost_usd) == (2, None)
+    assert "leave out --max-cost" in session.stopped
 
 
 def test_a_refused_request_is_free_but_an_unanswered_one_may_not_be(serve):

@@ -85,7 +85,9 @@ def test_a_spent_quota_stops_the_run_and_keeps_what_is_finished(serve):
 @pytest.mark.parametrize(("tokens", "cut"), [(4096, True), (500, True), (6000, False)])
 def test_a_prompt_that_the_server_silently_cut_is_an_error(serve, tokens, cut):
     serve(Say('{"score": 1}', input_tokens=tokens))
-    assert ("cut the prompt" in str(ask(OpenAIJudge("m"), chat("word " * 5600)))) is cut
+    (answer,), session = ask_all(OpenAIJudge("m"), [chat("word " * 5600)])
+    assert ("cut the prompt" in str(answer)) is cut
+    assert session.usage.input_tokens == tokens
 
 
 def test_a_redirect_is_not_followed(serve):

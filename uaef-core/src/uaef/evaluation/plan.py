@@ -62,12 +62,6 @@ class Judging:
     """Seconds that one request may take."""
     prices: Mapping[str, Price] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        if self.concurrency < 1:
-            raise UsageError(f"Concurrency must be 1 or more, not {self.concurrency}.")
-        if self.max_cost is not None and not self.max_cost >= 0:
-            raise UsageError(f"The budget must be 0 or more dollars, not {self.max_cost}.")
-
 
 @dataclass(frozen=True)
 class Plan:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from uaef.evaluation.evaluator import Evaluator, Job
 from uaef.evaluation.plan import Plan
+from uaef.judges import ReservingBudget
 from uaef.models import EvaluationResult, Usage
 
 Deliver = Callable[[Job, EvaluationResult], None]
@@ -17,6 +18,8 @@ class CannotContinueError(Exception):
 
 
 class Scheduler(Protocol):
+    budget: ReservingBudget | None
+
     @property
     def usage(self) -> Usage:
         """What has been asked of judges so far."""
@@ -43,6 +46,7 @@ class LocalScheduler:
     def __init__(self, plan: Plan, spent: Usage | None = None) -> None:
         self._evaluator = Evaluator(plan)
         self._session = plan.open_session(spent)
+        self.budget = self._session.own_budget
         self._workers = conversations_at_once(plan) or 1
         plan.prepare()
 

@@ -53,11 +53,11 @@ class Inquiry:
             form.max_tokens,
             self._session.deadline,
         )
-        self._schema_text = json.dumps(form.schema)
+        self.schema_text = json.dumps(form.schema)
         identity = getattr(judge, "identity", None)
         self._cache = self._session.cache if identity else None
         if self._cache:
-            shaping = (SYSTEM, judging.digest, self._request.rubric, self._schema_text)
+            shaping = (SYSTEM, judging.digest, self._request.rubric, self.schema_text)
             self._key = cache_key(str(identity), judge.model, *shaping)
 
     def recall(self) -> Answers | None:
@@ -140,13 +140,9 @@ class Inquiry:
         request = self._request
         if self._note:
             request = replace(request, rubric=request.rubric + self._note)
-        size = len(request.prompt.encode(errors="replace")) + len(self._schema_text)
+        size = len(request.prompt.encode(errors="replace")) + len(self.schema_text)
         usual = Tokens(size // BYTES_A_TOKEN, self.form.usual_tokens)
         worst = Tokens(size + _FRAMING_TOKENS, request.max_tokens)  # no token is under a byte
         judge = self._judge
         errand = Errand(judge, lambda: judge.complete(request), usual, worst, self._masker)
-        reply = await self._session.dispatcher.send(errand)
-        if request.cache_point and not reply.cache_read_tokens + reply.cache_write_tokens:
-            longest = self._session.longest_uncached
-            longest[judge.model] = max(longest.get(judge.model, 0), len(request.conversation))
-        return reply
+        return await self._session.dispatcher.send(errand)

@@ -172,8 +172,6 @@ class BedrockEmbedder:
 
 def _reply_in(response: Any) -> JudgeReply:
     reason = response["stopReason"]
-    if reason == "model_context_window_exceeded":
-        raise PromptTooLongError("the model's context window was exceeded", maybe_billed=True)
     blocks = response.get("output", {}).get("message", {}).get("content", [])
     calls = [
         json.dumps(b["toolUse"]["input"], ensure_ascii=False) for b in blocks if "toolUse" in b
@@ -182,7 +180,7 @@ def _reply_in(response: Any) -> JudgeReply:
     usage = response.get("usage", {})
     plain = token_count(usage.get("inputTokens"))
     read, written = usage.get("cacheReadInputTokens", 0), usage.get("cacheWriteInputTokens", 0)
-    return JudgeReply(
+    reply = JudgeReply(
         text,
         Stop.MALFORMED if reason.startswith("malformed") else _STOPS.get(reason, Stop.FINISHED),
         None if plain is None else plain + read + written,
@@ -190,3 +188,6 @@ def _reply_in(response: Any) -> JudgeReply:
         read,
         written,
     )
+    if reason == "model_context_window_exceeded":
+        raise PromptTooLongError("the model's context window was exceeded", billed=reply)
+    return reply

@@ -129,6 +129,11 @@ class Dispatcher:
     async def _paid_call(self, errand: Errand[ReplyT]) -> ReplyT:
         reserved = await self._reserve(errand)
         spent = 0.0
+
+        def cost_of(reply: JudgeReply | EmbeddingReply) -> float:
+            cost = self._ledger.record(errand.service, _tokens_of(reply))
+            return reserved if cost is None else cost
+
         try:
             self.raise_if_stopped()
             try:
@@ -136,13 +141,15 @@ class Dispatcher:
             except SetupError:
                 raise
             except BaseException as error:
+                if isinstance(error, JudgeError) and error.billed:
+                    spent = cost_of(error.billed)
+                    raise
                 self._ledger.record(errand.service, Tokens(0))
                 if not isinstance(error, JudgeError) or error.maybe_billed:
                     spent = reserved
                     self._ledger.counts.unconfirmed_usd += reserved
                 raise
-            cost = self._ledger.record(errand.service, _tokens_of(reply))
-            spent = reserved if cost is None else cost
+            spent = cost_of(reply)
             return reply
         finally:
             if self._budget:
@@ -153,12 +160,17 @@ class Dispatcher:
         if not self._budget or not (tariff := self.budgeted_tariff(errand.service)):
             return 0.0
         worst = dearest(tariff, errand.worst)
-        if not await self._budget.reserve(worst):
+        if await self._budget.reserve(worst):
+            return worst
+        if self._ledger.counts.cost_usd is None:
             raise FatalJudgeError(
-                f"The budget is reached, since the next request could cost ${worst:.4f}: "
-                "raise --max-cost and add --resume to go on."
+                "The budget may be reached, since replies came without token counts and were "
+                "counted at their worst: add --resume and leave out --max-cost to go on."
             )
-        return worst
+        raise FatalJudgeError(
+            f"The budget is reached, since the next request could cost ${worst:.4f}: "
+            "raise --max-cost and add --resume to go on."
+        )
 
     async def _timed_call(self, errand: Errand[ReplyT]) -> ReplyT:
         timeout = asyncio.timeout(self._deadline)

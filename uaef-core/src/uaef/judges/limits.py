@@ -2,7 +2,10 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from typing import Protocol
+
+from uaef.models import Usage
 
 # A throttle costs a whole slot, so the limit settles where about one request in eight is throttled,
 # and stray throttles that have nothing to do with our load do not wear it down.
@@ -60,9 +63,16 @@ class AdaptiveLimiter:
 
 class ReservingBudget:
     def __init__(self, dollars: float) -> None:
+        self.record: Callable[[], bool] = lambda: True
+        """Saves the run's usage before each request, which is not sent if that fails."""
         self._left = dollars
-        self._open = 0
+        self._open: list[float] = []
         self._settled = asyncio.Event()
+
+    @property
+    def unsettled(self) -> Usage:
+        """What the open requests may cost."""
+        return Usage(unconfirmed_usd=sum(self._open))
 
     async def reserve(self, dollars: float) -> bool:
         while dollars > self._left:
@@ -71,10 +81,13 @@ class ReservingBudget:
             self._settled.clear()
             await self._settled.wait()
         self._left -= dollars
-        self._open += 1
-        return True
+        self._open.append(dollars)
+        if self.record():
+            return True
+        await self.settle(dollars, 0.0)
+        return False
 
     async def settle(self, reserved: float, spent: float) -> None:
         self._left += reserved - spent
-        self._open -= 1
+        self._open.remove(reserved)
         self._settled.set()

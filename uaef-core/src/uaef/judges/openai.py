@@ -85,10 +85,9 @@ class OpenAIJudge(_OnOpenAI):
             reply = _reply_in(response)
         if reply.input_tokens and _was_cut(request.prompt, reply.input_tokens):
             raise JudgeError(
-                f"The server cut the prompt: it read {reply.input_tokens} tokens of "
-                f"{len(request.prompt)} characters. Give the model a longer context "
-                "(in Ollama, OLLAMA_CONTEXT_LENGTH).",
-                maybe_billed=True,
+                f"The server cut the prompt, of which it read only {reply.input_tokens} tokens. "
+                "Give the model a longer context (in Ollama, OLLAMA_CONTEXT_LENGTH).",
+                billed=reply,
             )
         return reply
 

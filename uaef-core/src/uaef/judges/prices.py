@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, NamedTuple
@@ -74,10 +73,14 @@ def _listed(provider: str, model: str) -> Tariff | None:
         return fee + sum(map(operator.mul, tokens, rates)) if any(tokens) else 0.0
 
     if "://" in provider:
-        # A server that the table does not know is most likely a gateway to OpenAI's models.
-        address, provider = provider, "openai"
-        with suppress(LookupError):
-            provider = calc_price(Usage(), model, provider_api_url=address).provider.id
+        try:
+            provider = calc_price(Usage(), model, provider_api_url=provider).provider.id
+        except LookupError:
+            # OpenAI's closed models can only be reached through it, so this server is a gateway.
+            # Its open ones run anywhere, at any price.
+            if "gpt-oss" in model.lower():
+                return None
+            provider = "openai"
     try:
         return tariff if tariff(Tokens(1, 1)) else None
     except LookupError:

@@ -84,12 +84,19 @@ class JudgeError(Exception):
     """This question got no verdict. The score becomes an error, and the run goes on."""
 
     def __init__(
-        self, message: str, raw_reply: str | None = None, *, maybe_billed: bool = False
+        self,
+        message: str,
+        raw_reply: str | None = None,
+        *,
+        maybe_billed: bool = False,
+        billed: JudgeReply | None = None,
     ) -> None:
         super().__init__(message)
         self.raw_reply = raw_reply
         self.maybe_billed = maybe_billed
         """The model may have done the work, so a budget counts the request at its worst."""
+        self.billed = billed
+        """A reply that is of no use, but whose tokens count."""
 
 
 class RetryableError(JudgeError):

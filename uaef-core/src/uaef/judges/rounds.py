@@ -28,12 +28,11 @@ class Round:
     def __init__(self, judging: "ConversationJudging", judge: Judge) -> None:
         self.asked: list[Asked] = []
         self._judging = judging
-        self._session = judging.session
         self._judge = judge
 
     async def run(self) -> None:
         try:
-            if self._session.fuse and len(self.asked) > 1:
+            if self._judging.session.fuse and len(self.asked) > 1:
                 await self._fused()
             await self._separately([one for one in self.asked if not one.answer.done()])
         finally:
@@ -53,34 +52,26 @@ class Round:
 
     async def _separately(self, asked: Sequence[Asked]) -> None:
         # Services put the schema ahead of the prompt, so only equal schemas share a cached prefix.
-        siblings: dict[type, list[tuple[Asked, Inquiry]]] = defaultdict(list)
+        siblings: dict[str, list[tuple[Asked, Inquiry]]] = defaultdict(list)
         for one in asked:
             with _failing([one]):
                 inquiry = self._inquiry([one])
                 if answers := inquiry.recall():
                     _deliver([one], inquiry, answers)
                 else:
-                    siblings[one.question.verdict].append((one, inquiry))
+                    siblings[inquiry.schema_text].append((one, inquiry))
         await asyncio.gather(*map(self._with_shared_prefix, siblings.values()))
 
     async def _with_shared_prefix(self, siblings: Sequence[tuple[Asked, Inquiry]]) -> None:
-        if len(siblings) == 1:
-            await _ask(*siblings[0], cache_point=False)
-            return
-        cacheable = self._prefix_is_cacheable()
-        first = asyncio.ensure_future(_ask(*siblings[0], cacheable))
-        # While others keep every slot busy, waiting costs nothing. A request that does not wait
-        # cannot read the cache, so it does not pay the surcharge for writing it either.
-        wait = cacheable and self._session.is_saturated
-        if wait:
-            await first
-        await asyncio.gather(first, *(_ask(*sibling, wait) for sibling in siblings[1:]))
-
-    def _prefix_is_cacheable(self) -> bool:
-        uncached = self._session.longest_uncached.get(self._judge.model, _SHORTEST_CACHED)
-        return (
-            getattr(self._judge, "cache_points", False) and len(self._judging.rendered) > uncached
+        shared = (
+            len(siblings) > 1
+            and getattr(self._judge, "cache_points", False)
+            and len(self._judging.rendered) > _SHORTEST_CACHED
         )
+        if shared:  # the others can read the cache only once this one has written it
+            first, *siblings = siblings
+            await _ask(*first, cache_point=True)
+        await asyncio.gather(*(_ask(*sibling, shared) for sibling in siblings))
 
     def _inquiry(self, asked: Sequence[Asked]) -> Inquiry:
         return Inquiry(self._judging, self._judge, form_for([one.question for one in asked]))

@@ -46,9 +46,9 @@ class JudgeSession:
         if not 0 < deadline < math.inf:
             raise UsageError(f"The deadline must be a number of seconds above 0, not {deadline}.")
         spent = spent or Usage()
+        self.own_budget: ReservingBudget | None = None
         if budget is None and max_cost is not None:
-            budget = ReservingBudget(budget_left(max_cost, spent))
-        self._concurrency = concurrency
+            budget = self.own_budget = ReservingBudget(budget_left(max_cost, spent))
         self.fuse = fuse
         self.triage = triage
         self.deadline = deadline
@@ -57,8 +57,6 @@ class JudgeSession:
         self.dispatcher = Dispatcher(
             limiter or AdaptiveLimiter(concurrency), budget, self.ledger, deadline, dry_run
         )
-        self.longest_uncached: dict[str, int] = {}
-        """By model, the longest conversation for which a cache point had no effect."""
         self.preparing = asyncio.Lock()
         """Conversations take turns, so that the first is sent before the last is rendered."""
         self._embedders: dict[str | None, Embedder] = {}
@@ -66,17 +64,13 @@ class JudgeSession:
 
     @property
     def usage(self) -> Usage:
-        return self.ledger.usage
+        usage = self.ledger.usage
+        return usage + self.own_budget.unsettled if self.own_budget else usage
 
     @property
     def stopped(self) -> str | None:
         """Why nothing more is sent, in a sentence."""
         return self.dispatcher.stopped
-
-    @property
-    def is_saturated(self) -> bool:
-        """Whether one request from each conversation under way would fill every slot."""
-        return len(self._tasks) >= self._concurrency
 
     def check(self, judge: Judge | LocalJudge | Embedder) -> None:
         """Refuse, before the run, what this session could not honour."""

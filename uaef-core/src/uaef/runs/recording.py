@@ -98,7 +98,10 @@ class _Recording:
         self._out, self._plan, self._info = out, plan, info
         self._engine, self._progress = engine, progress
         self._writer = RunWriter(out, self._current_info, paid=plan.is_paid)
+        self._failure: sqlite3.DatabaseError | None = None
         self.add_problem = self._writer.add_problem
+        if engine.budget:
+            engine.budget.record = self._store_usage
 
     def run(self, jobs: Iterator[Job], reader: Reader | None, gates: list[str]) -> None:
         try:
@@ -131,11 +134,21 @@ class _Recording:
                 self._info.notes = masker.value(reader.notes)
 
     def _store(self, job: Job, result: EvaluationResult) -> None:
+        if self._failure:
+            raise self._failure
         masked = job.masker.trace
         if masked is not job.trace:  # a reason may quote a secret that only the whole text marks
             result.scores = {name: job.masker.score(s) for name, s in result.scores.items()}
         self._writer.add(job.position, masked, job.masker.trace_json, result)
         self._progress()
+
+    def _store_usage(self) -> bool:
+        """So that the budget also holds across a `kill -9`."""
+        try:
+            self._writer.commit()
+        except sqlite3.DatabaseError as error:
+            self._failure = error
+        return not self._failure
 
     def _current_info(self) -> RunInfo:
         self._info.usage = self._engine.usage

@@ -14,7 +14,7 @@ from uaef.evaluation.cluster.readiness import Requirements
 from uaef.evaluation.evaluator import Job
 from uaef.evaluation.plan import Plan
 from uaef.evaluation.scheduling import CannotContinueError, Deliver, conversations_at_once
-from uaef.judges import AdaptiveLimiter, Budget, Limiter, ReservingBudget
+from uaef.judges import AdaptiveLimiter, Limiter, ReservingBudget
 from uaef.judges.session import budget_left
 from uaef.models import EvaluationResult, Usage
 from uaef.privacy import Masker
@@ -34,7 +34,7 @@ class Crew:
         judging = plan.judging
         dollars = math.inf if judging.max_cost is None else budget_left(judging.max_cost, spent)
         self.limiter: Limiter = AdaptiveLimiter(judging.concurrency)
-        self.budget: Budget = ReservingBudget(dollars)
+        self.budget = ReservingBudget(dollars)
         self.stopped: str | None = None
         self._concurrency, self._at_once = judging.concurrency, conversations_at_once(plan)
         self._spent, self._requirements = spent, requirements
@@ -49,7 +49,8 @@ class Crew:
 
     @property
     def usage(self) -> Usage:
-        return sum((member.usage for member in self._members.values()), self._spent)
+        members = (member.usage for member in self._members.values())
+        return sum(members, self._spent + self.budget.unsettled)
 
     def stop(self, sentence: str) -> None:
         if not self.stopped:

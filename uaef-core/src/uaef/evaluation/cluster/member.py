@@ -8,13 +8,13 @@ from uuid import uuid4
 from uaef.evaluation.cluster import messages
 from uaef.evaluation.cluster.channel import Channel
 from uaef.evaluation.evaluator import Job
-from uaef.judges import Budget, Limiter
+from uaef.judges import Limiter, ReservingBudget
 from uaef.models import EvaluationResult, Usage
 
 
 class Crew(Protocol):
     limiter: Limiter
-    budget: Budget
+    budget: ReservingBudget
 
     def stop(self, sentence: str) -> None: ...
 

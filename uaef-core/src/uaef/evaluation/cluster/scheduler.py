@@ -16,6 +16,7 @@ from uaef.evaluation.cluster.readiness import Requirements
 from uaef.evaluation.evaluator import Job
 from uaef.evaluation.plan import Plan
 from uaef.evaluation.scheduling import CannotContinueError, Deliver, run_to_end
+from uaef.judges import ReservingBudget
 from uaef.models import Usage
 
 SECONDS_FOR_FIRST_WORKER = 10.0
@@ -36,6 +37,7 @@ class ClusterScheduler:
         self._address = address.strip()
         self._requirements = Requirements(plan)
         self._crew = Crew(plan, spent or Usage(), self._requirements)
+        self.budget: ReservingBudget | None = self._crew.budget
         with _dask_silenced():
             run_to_end(self._check())
 
