@@ -4,7 +4,7 @@ import pytest
 import trustme
 
 from tests.support.judge_server import JudgeServer
-from uaef.judges import dispatch
+from uaef.judges.sending import dispatch
 
 
 @pytest.fixture(autouse=True)

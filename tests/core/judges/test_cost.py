@@ -24,7 +24,7 @@ from uaef.judges import (
     ReservingBudget,
     resolve_judge,
 )
-from uaef.judges.prices import Tokens, tariff_for
+from uaef.judges.sending.prices import Tokens, tariff_for
 from uaef.models import Usage
 from uaef.testing import FakeChatClient
 

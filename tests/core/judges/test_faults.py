@@ -13,7 +13,8 @@ import pytest
 
 from tests.support.judge_server import SILENCE, Fault, Raw, Say
 from tests.support.judging import CARD, ask, ask_all, chat, chats
-from uaef.judges import AdaptiveLimiter, FatalJudgeError, JudgeError, breaker, resolve_judge
+from uaef.judges import AdaptiveLimiter, FatalJudgeError, JudgeError, resolve_judge
+from uaef.judges.sending import breaker
 
 
 def test_throttled_requests_are_retried_by_one_layer_and_counted(serve, spec):

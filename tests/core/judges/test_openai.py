@@ -7,7 +7,7 @@ from tests.support.judge_server import Fault, JudgeServer, Raw, Say
 from tests.support.judging import Outcome, ask, ask_all, chat, chats
 from uaef.errors import UsageError
 from uaef.judges import FatalJudgeError, OpenAIJudge, Question
-from uaef.judges.openai_server import OpenAIServer
+from uaef.judges.services.openai_server import OpenAIServer
 
 KEY = "made-up-key-for-tests"
 LLAMA = os.environ.get("UAEF_TEST_LLAMA_URL")

@@ -1,14 +1,10 @@
 """Judges and embedders, and all that lies between a metric's question and its verdict."""
 
-from uaef.judges.bedrock import BedrockEmbedder, BedrockJudge
-from uaef.judges.cache import VerdictCache
-from uaef.judges.consultation import Consultation, ConversationJudging
+from uaef.judges.asking.cache import VerdictCache
+from uaef.judges.asking.consultation import Consultation, ConversationJudging
 from uaef.judges.encoder import SentenceEncoder
-from uaef.judges.limits import AdaptiveLimiter, Budget, Limiter, ReservingBudget
 from uaef.judges.local import LocalEmbedder, LocalJudge
-from uaef.judges.openai import OpenAIEmbedder, OpenAIJudge
-from uaef.judges.parsing import LlmJsonParser
-from uaef.judges.prices import Price
+from uaef.judges.prompts.parsing import LlmJsonParser
 from uaef.judges.protocol import (
     Embedder,
     EmbeddingReply,
@@ -26,6 +22,10 @@ from uaef.judges.protocol import (
 )
 from uaef.judges.question import Answer, Question, Verdict
 from uaef.judges.resolving import resolve_embedder, resolve_judge
+from uaef.judges.sending.limits import AdaptiveLimiter, Budget, Limiter, ReservingBudget
+from uaef.judges.sending.prices import Price
+from uaef.judges.services.bedrock import BedrockEmbedder, BedrockJudge
+from uaef.judges.services.openai import OpenAIEmbedder, OpenAIJudge
 from uaef.judges.session import JudgeSession
 
 __all__ = [

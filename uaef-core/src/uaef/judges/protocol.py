@@ -119,6 +119,10 @@ class UnsupportedError(RetryableError):
     """The model refused a feature, which the judge will leave out from now on."""
 
 
+class RefusedError(JudgeError):
+    """The service would not take the request as it was."""
+
+
 class PromptTooLongError(JudgeError):
     """A shorter prompt may work."""
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from uaef.errors import UsageError, describe
-from uaef.judges.bedrock import BedrockEmbedder, BedrockJudge
 from uaef.judges.local import LocalEmbedder, LocalJudge
-from uaef.judges.openai import OpenAIEmbedder, OpenAIJudge
 from uaef.judges.protocol import Embedder, Judge
+from uaef.judges.services.bedrock import BedrockEmbedder, BedrockJudge
+from uaef.judges.services.openai import OpenAIEmbedder, OpenAIJudge
 from uaef.plugins import PluginManager, default_manager
 from uaef.privacy import Masker
 

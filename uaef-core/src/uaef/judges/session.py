@@ -6,15 +6,15 @@ from collections.abc import Coroutine, Mapping
 from typing import Any
 
 from uaef.errors import UsageError
-from uaef.judges.cache import VerdictCache
-from uaef.judges.consultation import ConversationJudging
-from uaef.judges.dispatch import Dispatcher
-from uaef.judges.ledger import Ledger
-from uaef.judges.limits import AdaptiveLimiter, Budget, Limiter, ReservingBudget
+from uaef.judges.asking.cache import VerdictCache
+from uaef.judges.asking.consultation import ConversationJudging
 from uaef.judges.local import LocalEmbedder, LocalJudge
-from uaef.judges.prices import Price
 from uaef.judges.protocol import DEFAULT_DEADLINE, Embedder, Judge
 from uaef.judges.resolving import resolve_embedder
+from uaef.judges.sending.dispatch import Dispatcher
+from uaef.judges.sending.ledger import Ledger
+from uaef.judges.sending.limits import AdaptiveLimiter, Budget, Limiter, ReservingBudget
+from uaef.judges.sending.prices import Price
 from uaef.models import Usage
 from uaef.privacy import Masker
 

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uaef.errors import UsageError
-from uaef.judges.asking import Answers, Inquiry
-from uaef.judges.forms import form_for
-from uaef.judges.protocol import Judge, UnusableReplyError
+from uaef.judges.asking.inquiry import Answers, Inquiry
+from uaef.judges.prompts.forms import form_for
+from uaef.judges.protocol import Judge, RefusedError, UnusableReplyError
 from uaef.judges.question import Answer, Question
-from uaef.judges.wire import RefusedError
 
 if TYPE_CHECKING:
-    from uaef.judges.consultation import ConversationJudging
+    from uaef.judges.asking.consultation import ConversationJudging
 
 _SHORTEST_CACHED = 2000  # characters; no model caches under about 512 tokens
 

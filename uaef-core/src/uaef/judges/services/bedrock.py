@@ -7,18 +7,19 @@ from functools import cached_property
 from typing import Any
 
 from uaef.errors import UsageError
-from uaef.judges.bedrock_runtime import BedrockRuntime
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
     EmbeddingReply,
     JudgeReply,
     JudgeRequest,
     PromptTooLongError,
+    RefusedError,
     SetupError,
     Stop,
     UnsupportedError,
 )
-from uaef.judges.wire import ABOUT_TOKEN_CAP, RefusedError, reading_reply, token_count
+from uaef.judges.services.bedrock_runtime import BedrockRuntime
+from uaef.judges.services.wire import ABOUT_TOKEN_CAP, reading_reply, token_count
 
 DEFAULT_MODEL = "anthropic.claude-sonnet-4-6"
 DEFAULT_EMBEDDER = "amazon.titan-embed-text-v2:0"

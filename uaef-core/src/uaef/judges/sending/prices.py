@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from uaef.judges.protocol import Embedder, Judge
 
+BYTES_A_TOKEN = 4
 _BAND = 1000  # prices change with a prompt's length at whole thousands of tokens
 Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 

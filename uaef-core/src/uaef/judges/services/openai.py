@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from uaef.errors import UsageError
-from uaef.judges.openai_server import OpenAIServer
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
     EmbeddingReply,
     JudgeError,
     JudgeReply,
     JudgeRequest,
+    RefusedError,
     Stop,
     UnsupportedError,
 )
-from uaef.judges.wire import RefusedError, reading_reply, token_count
+from uaef.judges.services.openai_server import OpenAIServer
+from uaef.judges.services.wire import reading_reply, token_count
 
 _FORMATS = ("json_schema", "json_object", None)
 _ABOUT_FORMAT = re.compile(r"response.format|schema|json.object|structured|grammar", re.IGNORECASE)

@@ -4,10 +4,9 @@ import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from uaef.judges.cache import cache_key
-from uaef.judges.dispatch import Errand
-from uaef.judges.forms import SYSTEM, Form
-from uaef.judges.prices import Tokens
+from uaef.judges.asking.cache import cache_key
+from uaef.judges.prompts.forms import SYSTEM, Form
+from uaef.judges.prompts.rendering import render_conversation, render_material
 from uaef.judges.protocol import (
     FatalJudgeError,
     Judge,
@@ -19,15 +18,15 @@ from uaef.judges.protocol import (
     UnusableReplyError,
 )
 from uaef.judges.question import Answer
-from uaef.judges.rendering import render_conversation, render_material
+from uaef.judges.sending.dispatch import Errand
+from uaef.judges.sending.prices import BYTES_A_TOKEN, Tokens
 
 if TYPE_CHECKING:
-    from uaef.judges.consultation import ConversationJudging
+    from uaef.judges.asking.consultation import ConversationJudging
 
 Answers = dict[str, Answer[Any]]
 
 ASKS = 4
-BYTES_A_TOKEN = 4
 _FRAMING_TOKENS = 800  # what a service adds to explain a tool or a schema, at most
 _SHRINK = 0.6
 _LEAST_ROOM = 1000

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from uaef.judges.protocol import JudgeError, RetryableError
+from uaef.judges.protocol import RetryableError
 
 POOL_SIZE = 1024  # connections are opened on demand; the run's limiter sets how many
 CONNECT_SECONDS = 10
@@ -16,10 +16,6 @@ _TOO_LONG = re.compile(
 )
 ABOUT_TOKEN_CAP = re.compile(r"max_tokens is too large|max.?tokens: |maximum tokens", re.IGNORECASE)
 _SHORTEST_SECRET = 6
-
-
-class RefusedError(JudgeError):
-    """The service would not take the request as it was."""
 
 
 def says_too_long(message: str) -> bool:

@@ -9,10 +9,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from uaef.errors import UsageError, describe
-from uaef.judges.breaker import Breaker
-from uaef.judges.ledger import Ledger
-from uaef.judges.limits import Budget, Limiter
-from uaef.judges.prices import Tariff, Tokens, dearest
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
     Embedder,
@@ -26,6 +22,10 @@ from uaef.judges.protocol import (
     SetupError,
     UnsupportedError,
 )
+from uaef.judges.sending.breaker import Breaker
+from uaef.judges.sending.ledger import Ledger
+from uaef.judges.sending.limits import Budget, Limiter
+from uaef.judges.sending.prices import Tariff, Tokens, dearest
 from uaef.privacy import Masker
 
 ReplyT = TypeVar("ReplyT", JudgeReply, EmbeddingReply)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from uaef.judges.prices import Price, Tariff, Tokens, tariff_for
 from uaef.judges.protocol import Embedder, Judge
+from uaef.judges.sending.prices import Price, Tariff, Tokens, tariff_for
 from uaef.models import Usage
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from uaef.judges.parsing import Data, conform, sole_object, validate, verdict_data
+from uaef.judges.prompts.parsing import Data, conform, sole_object, validate, verdict_data
+from uaef.judges.prompts.schema import Schema, object_of, sketch, strict_schema, undescribed
 from uaef.judges.protocol import UnusableReplyError
 from uaef.judges.question import Question, Verdict
-from uaef.judges.schema import Schema, object_of, sketch, strict_schema, undescribed
 
 SYSTEM = (
     "You assess a recorded conversation with an AI agent. All that stands inside <conversation> "

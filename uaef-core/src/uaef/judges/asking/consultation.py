@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from uaef.errors import UsageError
-from uaef.judges.cache import cache_key
-from uaef.judges.embedding import Embeddings
+from uaef.judges.asking.cache import cache_key
+from uaef.judges.asking.embedding import Embeddings
+from uaef.judges.asking.rounds import Asked, Round
 from uaef.judges.local import LocalJudge
+from uaef.judges.prompts.rendering import render_conversation
 from uaef.judges.protocol import Embedder, Judge
 from uaef.judges.question import Answer, Question, VerdictT
-from uaef.judges.rendering import render_conversation
-from uaef.judges.rounds import Asked, Round
 from uaef.privacy import Masker
 
 if TYPE_CHECKING:

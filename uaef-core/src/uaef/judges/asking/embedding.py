@@ -5,12 +5,11 @@ import math
 from collections.abc import Awaitable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from uaef.judges.asking import BYTES_A_TOKEN
-from uaef.judges.cache import cache_key
-from uaef.judges.dispatch import Errand
+from uaef.judges.asking.cache import cache_key
 from uaef.judges.local import LocalEmbedder
-from uaef.judges.prices import Tokens
 from uaef.judges.protocol import Embedder, JudgeError, NotSent, PromptTooLongError
+from uaef.judges.sending.dispatch import Errand
+from uaef.judges.sending.prices import BYTES_A_TOKEN, Tokens
 from uaef.privacy import Masker
 
 if TYPE_CHECKING:

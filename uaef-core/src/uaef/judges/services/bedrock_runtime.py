@@ -7,15 +7,16 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, TypeVar
 
-from uaef.judges import wire
 from uaef.judges.protocol import (
     FatalJudgeError,
     JudgeError,
     PromptTooLongError,
+    RefusedError,
     RetryableError,
     SetupError,
 )
-from uaef.judges.threads import DaemonThreads
+from uaef.judges.services import wire
+from uaef.judges.services.threads import DaemonThreads
 
 T = TypeVar("T")
 
@@ -149,7 +150,7 @@ def _failure(error: Any) -> JudgeError:
         throttled = status == 429 or code == "ThrottlingException"
         return RetryableError(said, throttled=throttled, retry_after=pause)
     if "prompt caching" in message:  # this one comes as AccessDenied
-        return wire.RefusedError(said)
+        return RefusedError(said)
     if "on-demand throughput" in message:
         return FatalJudgeError(
             "Bedrock serves this model through an inference profile only: "
@@ -163,7 +164,7 @@ def _failure(error: Any) -> JudgeError:
         return FatalJudgeError(f"Check the model's id, the region and your access: {said}.")
     if _UNKNOWN_MODEL.search(message):
         return FatalJudgeError(f"Check the model's id and the region: {said}.")
-    return wire.RefusedError(said)
+    return RefusedError(said)
 
 
 def _first_line(message: str) -> str:

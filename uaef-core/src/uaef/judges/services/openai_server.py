@@ -10,15 +10,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from uaef import __version__
 from uaef.errors import UsageError
-from uaef.judges import wire
 from uaef.judges.protocol import (
     FatalJudgeError,
     JudgeError,
     PromptTooLongError,
+    RefusedError,
     RetryableError,
     SetupError,
 )
-from uaef.judges.threads import DaemonThreads
+from uaef.judges.services import wire
+from uaef.judges.services.threads import DaemonThreads
 
 if TYPE_CHECKING:
     from urllib3 import BaseHTTPResponse, PoolManager
@@ -113,7 +114,7 @@ class OpenAIServer:
         if status in (408, 409, 429) or status >= 500:
             pause = wire.retry_after(response.headers)
             return RetryableError(said, throttled=status in (429, 529), retry_after=pause)
-        return wire.RefusedError(said)
+        return RefusedError(said)
 
     @cached_property
     def _key(self) -> str:

@@ -1,0 +1,1 @@
+"""What every request passes through: the limit, the budget, retries and the count."""
