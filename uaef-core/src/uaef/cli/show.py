@@ -10,7 +10,7 @@ from uaef.cli.console import say, say_json
 from uaef.errors import UsageError
 from uaef.report import as_text, plugin_sections, summary_json, summary_sections
 from uaef.runs import Run
-from uaef.stats import Summary, check_gates, summarise
+from uaef.stats import Summary, summarise
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
