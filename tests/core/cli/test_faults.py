@@ -83,8 +83,9 @@ def test_missing_credentials_never_pass(server, monkeypatch, gate):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     done = uaef("run", chats(20), *JUDGED, "--judge", "bedrock", *gate)
-    assert (done.returncode, done.stderr) == (3, "")
-    assert done.stdout.count("No AWS credentials were found") == 1
+    said = done.stdout + done.stderr
+    assert (done.returncode, said.count("No AWS credentials were found")) == (3, 1)
+    assert "gate" in said.lower() if gate else len(said.splitlines()) == 1
     assert (server.requests, scored()) == ([], set())
 
 

@@ -108,6 +108,14 @@ def test_replies_without_token_counts_are_budgeted_at_their_worst():
     assert "leave out --max-cost" in session.stopped
 
 
+def test_a_request_that_cannot_be_put_on_record_is_not_sent():
+    judge, budget = FakeChatClient(), ReservingBudget(1)
+    budget.record = lambda: False
+    _, session = ask_all(judge, chats(2), prices=PRICES, budget=budget)
+    assert session.stopped
+    assert (judge.requests, budget.unsettled) == ([], Usage())
+
+
 def test_a_refused_request_is_free_but_an_unanswered_one_may_not_be(serve):
     settings = {"max_cost": 0.05, "prices": PRICES, "deadline": 0.5, "cache": False}
     serve(*[Fault(429)] * 3)

@@ -115,6 +115,12 @@ def run(
         warn(f"Interrupted. What was scored is in {out}; add --resume to go on.")
         raise SystemExit(STOPPED_EARLY) from None
     with stored:
+        info = stored.info
+        # As for want of credentials: a page of empty rates would bury the cause.
+        never_began = plan.is_paid and info.stopped and info.usage == Usage()
+        if never_began and not (as_json or gates):
+            warn(f"Nothing was sent. {info.stopped}")
+            raise SystemExit(STOPPED_EARLY)
         raise SystemExit(present(stored, by, gates, as_json))
 
 

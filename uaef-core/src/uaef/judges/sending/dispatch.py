@@ -78,7 +78,7 @@ class Dispatcher:
             return tariff
         raise UsageError(
             f"The price of {service.model!r} is unknown, so a budget cannot be kept. "
-            "Give its price, or leave out --max-cost."
+            "Give its price under [prices] in uaef.toml, or leave out --max-cost."
         )
 
     def raise_if_stopped(self) -> None:
