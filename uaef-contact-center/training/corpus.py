@@ -7,14 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from uaef.models import AgentTrace
+from uaef_contact_center.local.lines import ACTS_BY_SPEAKER
+
 FOLDER = Path(__file__).parent / "conversations"
-TAGS = {
-    "U": "request info person accept decline works fails pushback giveup thanks greet",
-    "A": "ask done answer steps refuse unavailable cannot error confused wait offer transfer "
-    "ticket redirect mention bot close",
-    "T": "read write fail human",
-    "H": "",
-}
+TAGS = dict(zip("UAT", ACTS_BY_SPEAKER.values(), strict=True), H="")
 _LINE = re.compile(r"([UATH])(!?) ?([a-z,]*): (.+)")
 _HEADER = re.compile(
     r"# industry=([a-z]+) style=(terse|wordy|voice|tools|menu|plain) "
@@ -76,10 +73,8 @@ def read(paths: Iterable[Path] = ()) -> list[Example]:
     ]
 
 
-def to_trace(example: Example) -> "AgentTrace":
+def to_trace(example: Example) -> AgentTrace:
     """A message a line, so that a message's number finds its line."""
-    from uaef.models import AgentTrace
-
     roles = {"U": "user", "A": "assistant", "H": "human_agent"}
     messages: list[dict[str, object]] = []
     for line in example.lines:

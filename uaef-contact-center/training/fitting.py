@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
 from uaef_contact_center.local.head import CLASSES
 
-EPOCHS = 20
+EPOCHS = 24
 BATCH = 24
 LEARNING_RATE = 3e-3
 ACT_WEIGHT = 3.0

@@ -56,7 +56,7 @@ class Member(nn.Module):
         owner = torch.repeat_interleave(lengths)
         tokens = torch.cat([line.tokens for line in lines])
         if self.training:
-            tokens = tokens * dropout(torch.ones(len(lines), ENCODER_WIDTH), 0.25).to(tokens)[owner]
+            tokens = tokens * dropout(torch.ones(len(lines), ENCODER_WIDTH), 0.3).to(tokens)[owner]
         with torch.autocast("cpu", torch.bfloat16):
             phrases = self.phrases(tokens, speakers[owner])
         phrases = phrases[owner[:-2] == owner[2:]].float()  # none that straddles two lines

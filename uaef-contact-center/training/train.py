@@ -1,7 +1,7 @@
 """Rebuilds the local judge's weights from the conversations in this folder.
 
-Each member of the ensemble is trained without one fold of industries. Its verdicts on that fold set
-the temperature and the thresholds, and are the figures that this prints.
+Each member of the ensemble is trained without one fold of industries. Its verdicts on that fold
+set the temperature and the thresholds, and are the figures that this prints.
 """
 
 import hashlib
@@ -23,8 +23,8 @@ CONTAINMENT_ACCURACY = 0.98
 RESOLUTION_ACCURACY = 0.95
 
 
-def cross_fit(samples: list[Sample]) -> tuple[list[Member], Tensor, list[Tensor]]:
-    """The members, and each sample's class and act logits from the one that did not see it."""
+def cross_fit(samples: list[Sample]) -> tuple[list[Member], Tensor]:
+    """The members, and each sample's logits from the one that did not see it."""
     folds = folds_by_industry(samples, FOLDS)
     members = []
     for fold in range(FOLDS):
@@ -32,7 +32,7 @@ def cross_fit(samples: list[Sample]) -> tuple[list[Member], Tensor, list[Tensor]
         members.append(fit([s for s, its in zip(samples, folds, strict=True) if its != fold], fold))
     with torch.no_grad():
         outputs = [members[fold]([s.encoded]) for s, fold in zip(samples, folds, strict=True)]
-    return members, torch.cat([classes for classes, _ in outputs]), [acts for _, acts in outputs]
+    return members, torch.cat([classes for classes, _ in outputs])
 
 
 def best_temperature(logits: Tensor, labels: Tensor) -> float:
@@ -69,7 +69,7 @@ def main() -> None:
     torch.set_num_threads(1)  # the same weights on any number of cores
     encoder = SentenceEncoder()
     samples = load(encoder)
-    members, logits, _ = cross_fit(samples)
+    members, logits = cross_fit(samples)
     temperature = best_temperature(logits, torch.tensor([sample.label for sample in samples]))
     thresholds = {}
     wanted = {"containment": CONTAINMENT_ACCURACY, "resolution": RESOLUTION_ACCURACY}
@@ -78,9 +78,7 @@ def main() -> None:
         threshold = next(n / 100 for n in range(60, 100) if measure(n / 100)[0] >= wanted[metric])
         thresholds[f"{metric}_threshold"] = threshold
         right, decided = measure(threshold)
-        print(
-            f"{metric}, held-out industries: {right:.1%} right, {decided:.1%} decided at {threshold}"
-        )
+        print(f"{metric}, held out: {right:.1%} right, {decided:.1%} decided at {threshold}")
     WEIGHTS.mkdir(exist_ok=True)
     export(members, temperature, WEIGHTS)
     digest = hashlib.sha256(repr(thresholds).encode())
