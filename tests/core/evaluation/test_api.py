@@ -183,3 +183,11 @@ def test_a_bare_secret_in_a_reason_is_not_stored():
     echo = Custom(lambda metric, context: metric.scored(1, f"Said {context.input}"))
     with record_run([trace], "run.uaef", metrics=[echo]) as run:
         assert run.scores(0)["code_custom"].reason == "Said [CREDENTIAL_1]"
+
+
+def test_a_judge_that_never_makes_sense_is_not_paid_for_to_the_end():
+    judge = FakeChatClient(*["I cannot say."] * 2000)
+    results = batch_evaluate([TRACE] * 500, metrics=["relevance"], judge=judge)
+    assert "no usable verdict" in results.stopped
+    assert len(judge.requests) < 200
+    assert {result["relevance"].status for result in results} == {"error"}

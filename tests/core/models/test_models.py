@@ -3,6 +3,8 @@ import math
 from uuid import uuid4
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.support.conversations import chat
@@ -47,9 +49,9 @@ def test_a_call_given_in_two_places_is_listed_once():
 
 
 def test_ids_are_text_and_a_missing_one_is_marked_as_generated():
-    given = uuid4()
-    assert AgentTrace(trace_id=given, case_id=7).model_dump(include={"trace_id", "case_id"}) == {
-        "trace_id": str(given),
+    unique = uuid4()
+    assert AgentTrace(trace_id=unique, case_id=7).model_dump(include={"trace_id", "case_id"}) == {
+        "trace_id": str(unique),
         "case_id": "7",
     }
     assert AgentTrace().id_generated
@@ -131,3 +133,15 @@ def test_a_result_can_be_iterated_printed_and_dumped():
 
 def test_nulls_in_a_message_mean_nothing_was_said_or_called():
     assert Message(role="assistant", content=None, tool_calls=None) == Message(role="assistant")
+
+
+STEPS = st.lists(st.tuples(st.booleans(), st.sampled_from(["x", "y", None]), st.sampled_from("ab")))
+
+
+@given(STEPS)
+def test_compact_json_loses_nothing(steps):
+    messages = [
+        calling((text, id_)) if is_call else result(id_, text) for is_call, id_, text in steps
+    ]
+    trace = AgentTrace(messages=messages)
+    assert AgentTrace.model_validate_json(trace.compact_json()) == trace

@@ -161,7 +161,7 @@ def test_an_answer_to_another_question_survives(question, answer):
     ],
 )
 def test_private_data_is_found_in_any_shape_of_data(data):
-    stored = Masker(chat("U Hi", trace_id="a", metadata={"data": data})).trace_json
+    stored = Masker(chat("U Hi", trace_id="a", metadata={"data": data})).trace_json.decode()
     assert "4821" not in stored and CARD not in stored
 
 
@@ -181,7 +181,7 @@ def test_an_excerpt_never_keeps_part_of_a_card():
 
 
 def test_half_an_emoji_can_be_stored():
-    assert "hi ?" in Masker(chat("U hi \ud83d")).trace_json
+    assert b"hi ?" in Masker(chat("U hi \ud83d")).trace_json
 
 
 @given(st.text("0123456789", min_size=14, max_size=14), st.sampled_from(["", " ", "-"]))

@@ -200,6 +200,16 @@ class AgentTrace(_Model):
                     self._list_calls()
                 return
 
+    def compact_json(self) -> bytes:
+        """JSON without what validation rebuilds: the list of calls, and results given twice."""
+        rebuilt: dict[str, Any] = {} if self.unplaced_tool_calls else {"tool_calls": True}
+        tool = MessageRole.TOOL
+        carried = [(m.tool_call_id, m.content) for m in self.messages if m.role is tool]
+        if carried == [(call.id or "", call.result) for call in self.tool_calls]:
+            rebuilt["messages"] = {"__all__": {"tool_calls": {"__all__": {"result"}}}}
+        dump = self.__pydantic_serializer__.to_json
+        return dump(self, exclude_defaults=True, exclude=rebuilt, fallback=str)
+
     def _list_calls(self) -> None:
         placed = _calls_with_results(self.messages)
         self.tool_calls = placed + _not_among(self.tool_calls, placed)

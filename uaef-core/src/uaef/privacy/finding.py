@@ -73,9 +73,10 @@ def _screen(redact: Redact) -> SchemaValidator:
     return SchemaValidator(core_schema.str_schema(pattern="|".join(signs)))
 
 
-def might_be_private(text: str, redact: Redact) -> bool:
+def might_be_private(text: str | bytes, redact: Redact) -> bool:
     """A quick test that never misses. It also works on JSON that holds the text."""
-    return _screen(redact).isinstance_python(text.encode(errors="replace"))
+    encoded = text.encode(errors="replace") if isinstance(text, str) else text
+    return _screen(redact).isinstance_python(encoded)
 
 
 def _spans(text: str, redact: Redact) -> Iterator[Finding]:

@@ -30,7 +30,7 @@ class Masker:
     def __init__(self, trace: AgentTrace | None = None, redact: Redact = "default") -> None:
         self._original = trace
         self._masked: AgentTrace | None = None
-        self._json = ""
+        self._json = b""
         self._redact = redact
         self._placeholders: dict[tuple[str, str], str] = {}
         self._counts: Counter[str] = Counter()
@@ -46,14 +46,14 @@ class Masker:
         if self._masked is None:
             self._masked = self._original  # `text` asks for this property while it is being made
             with suppress(PydanticSerializationError):  # half an emoji, which `text` mends
-                self._json = _compact_json(self._original)
+                self._json = self._original.compact_json()
             if not self._json or might_be_private(self._json, self._redact):
                 self._masked = self._mask_trace(self._original)
-                self._json = _compact_json(self._masked)
+                self._json = self._masked.compact_json()
         return self._masked
 
     @property
-    def trace_json(self) -> str:
+    def trace_json(self) -> bytes:
         """`trace`, as compact JSON that `AgentTrace.model_validate_json` reads."""
         _ = self.trace
         return self._json
@@ -125,7 +125,7 @@ class Masker:
 
     def _might_be_private(self, value: Any) -> bool:
         try:
-            return might_be_private(to_json(value, fallback=str).decode(), self._redact)
+            return might_be_private(to_json(value, fallback=str), self._redact)
         except ValueError:  # not encodable, so take the slow way
             return True
 
@@ -179,9 +179,3 @@ def _is_distinctive(value: str) -> bool:
     if value.isalpha() and value.islower():
         return len(value) >= _SHORTEST_WORD and value != "password" and is_word_secret(value)
     return len(value) >= _SHORTEST_RECOGNISED and is_word_secret(value)
-
-
-def _compact_json(trace: AgentTrace) -> str:
-    # Validation rebuilds the list of calls from the messages.
-    rebuilt = None if trace.unplaced_tool_calls else {"tool_calls"}
-    return trace.model_dump_json(exclude_defaults=True, exclude=rebuilt, fallback=str)

@@ -132,9 +132,10 @@ def _usage(usage: Usage) -> str:
     if not usage.requests:
         parts = ["No requests: nothing was sent to a remote judge"]
     else:
+        tokens = f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out"
         parts = [
             counted(usage.requests, "request"),
-            f"{usage.input_tokens:,} tokens in and {usage.output_tokens:,} out",
+            tokens if usage.input_tokens or usage.output_tokens else "no tokens reported",
             cost_in_words(usage.cost_usd),
         ]
     if usage.cached:

@@ -42,7 +42,7 @@ class RunWriter:
         self.commit()
 
     def add(
-        self, position: int, trace: AgentTrace, trace_json: str, result: EvaluationResult
+        self, position: int, trace: AgentTrace, trace_json: bytes, result: EvaluationResult
     ) -> None:
         """`trace`, and `trace_json`, must be masked."""
         started = trace.started_at
@@ -96,7 +96,7 @@ class RunWriter:
             write("DELETE FROM documents WHERE name = ?", [_DRAWN_FROM_SCORES])
             self._scores_changed = True
         write("INSERT OR REPLACE INTO conversations VALUES (?,?,?,?,?,?,?,?,?)", conversation)
-        write("INSERT OR REPLACE INTO transcripts VALUES (?, ?)", transcript)
+        write("INSERT OR REPLACE INTO transcripts VALUES (?, CAST(? AS TEXT))", transcript)
         write_each("INSERT OR REPLACE INTO scores VALUES (?,?,?,?,?,?,?,?,?)", scores)
 
 
@@ -108,7 +108,9 @@ def _opening(trace: AgentTrace) -> str:
     """Any conversation can open with "Hi", so this reads on to the first words of substance."""
     said = ""
     for message in trace.messages:
-        if message.role is MessageRole.USER and len(said) < _SHORTEST_OPENING:
+        if len(said) >= _SHORTEST_OPENING:
+            break
+        if message.role is MessageRole.USER:
             said = " ".join(f"{said} {message.content}".casefold().split())
     return hashlib.sha256(said.encode()).hexdigest()[:16]
 

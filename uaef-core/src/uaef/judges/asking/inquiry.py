@@ -94,6 +94,7 @@ class Inquiry:
             else:
                 self._note = f"\n\nAn earlier attempt failed because {faults[-1]}. Avoid that."
         causes = "; ".join(dict.fromkeys(faults))
+        self._session.dispatcher.note_futile(self._judge.model, causes)
         raise UnusableReplyError(f"No verdict in {ASKS} asks: {causes}", raw_reply)
 
     def _accept(self, reply: JudgeReply) -> Answers:
@@ -105,6 +106,7 @@ class Inquiry:
             raise UnusableReplyError("the service reports that the reply is malformed")
         parts = self._masker.value(self.form.extract(reply.text))
         answers = self._answers(parts, self._shortened)
+        self._session.dispatcher.note_verdict(self._judge.model)
         if self._cache:
             sound = {key: parts[key] for key in answers}
             self._cache.put(self._key, {"parts": sound, "shortened": self._shortened})

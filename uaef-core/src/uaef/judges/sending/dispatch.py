@@ -34,6 +34,7 @@ FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 15.0
 _ATTEMPTS = {"failed": 6, "throttled": 14, "late": 2, "unsupported": 6}
 _LONGEST_MESSAGE = 500
+_FUTILE_IN_A_ROW = 25
 
 
 class _LateError(RetryableError):
@@ -65,6 +66,7 @@ class Dispatcher:
         self._deadline = deadline
         self._dry_run = dry_run
         self._breakers: dict[str, Breaker] = {}
+        self._futile: Counter[str] = Counter()
         self._in_flight: set[asyncio.Timeout] = set()
         self._stopping = asyncio.Event()
         self._jitter = random.Random()
@@ -223,6 +225,18 @@ class Dispatcher:
         if model not in self._breakers:
             self._breakers[model] = Breaker(self._deadline, trip)
         return self._breakers[model]
+
+    def note_verdict(self, model: str) -> None:
+        self._futile[model] = 0
+
+    def note_futile(self, model: str, cause: str) -> None:
+        """A question got replies but no verdict. Each such reply is paid for."""
+        self._futile[model] += 1
+        if self._futile[model] >= _FUTILE_IN_A_ROW:
+            self.stop(
+                f"{model} gave no usable verdict on {_FUTILE_IN_A_ROW} questions in a row "
+                f"({cause}), so the run was stopped: try another model."
+            )
 
     def stop(self, sentence: str) -> FatalJudgeError:
         """Requests in flight are paid for, so they may still land."""
