@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from dataset import Sample, folds_by_industry, load
+from dataset import Sample, folds_by_industry, load, load_phrases
 from fitting import fit
 from network import POSSIBLE_ACTS, Member
 from sklearn.linear_model import LogisticRegression
@@ -92,10 +92,11 @@ def show(design: str, samples: list[Sample], classes: Tensor) -> None:
 def main() -> None:
     torch.set_num_threads(1)
     for name in ENCODERS:
-        samples = load(NamedEncoder(name))
+        encoder = NamedEncoder(name)
+        samples = load(encoder)
         folds = list(zip(samples, folds_by_industry(samples, FOLDS), strict=True))
         training, held_out = [s for s, fold in folds if fold], [s for s, fold in folds if not fold]
-        member = fit(training, 0)
+        member = fit(training, load_phrases(encoder), seed=0)
         with torch.no_grad():
             show(name, held_out, by_sequence(member, held_out))
             if name == OURS:

@@ -73,11 +73,19 @@ def read(paths: Iterable[Path] = ()) -> list[Example]:
     ]
 
 
-def to_trace(example: Example) -> AgentTrace:
+def read_phrases() -> list[Line]:
+    return [
+        _line(text, path.stem)
+        for path in sorted((FOLDER.parent / "phrases").glob("*.txt"))
+        for text in filter(None, path.read_text("utf-8").splitlines())
+    ]
+
+
+def to_trace(lines: Iterable[Line]) -> AgentTrace:
     """A message a line, so that a message's number finds its line."""
     roles = {"U": "user", "A": "assistant", "H": "human_agent"}
     messages: list[dict[str, object]] = []
-    for line in example.lines:
+    for line in lines:
         if line.speaker == "T":
             call, _, result = line.text.partition(" => ")
             name, _, arguments = call.partition(" ")
@@ -85,12 +93,12 @@ def to_trace(example: Example) -> AgentTrace:
             messages.append({"role": "assistant", "tool_calls": calls})
         else:
             messages.append({"role": roles[line.speaker], "content": line.text})
-    return AgentTrace.model_validate({"trace_id": example.source, "messages": messages})
+    return AgentTrace.model_validate({"messages": messages})
 
 
 if __name__ == "__main__":
     examples = read(map(Path, sys.argv[1:]))
-    print(len(examples), "conversations")
+    print(len(examples), "conversations and", len(read_phrases()), "phrases")
     print("contained, resolved:", dict(Counter((e.contained, e.resolved) for e in examples)))
     for field in ("cause", "style", "industry"):
         print(f"{field}:", dict(Counter(getattr(e, field) for e in examples).most_common()))

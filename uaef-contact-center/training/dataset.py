@@ -1,22 +1,22 @@
 """The training conversations, read and encoded exactly as the judge reads a user's."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import corpus
 import torch
-from corpus import Example, read, to_trace
 from network import EncodedLine
 
 from uaef.judges import SentenceEncoder
 from uaef_contact_center.evidence import find_transfer
 from uaef_contact_center.local.head import CLASSES, token_vectors
-from uaef_contact_center.local.lines import ACTS, Line, lines_of
+from uaef_contact_center.local.lines import ACTS, lines_of
 
 
 @dataclass(frozen=True)
 class Sample:
-    example: Example
-    lines: list[Line]
+    example: corpus.Example
     encoded: list[EncodedLine]
     label: int
     """An index into `CLASSES`."""
@@ -25,24 +25,32 @@ class Sample:
 
 
 def load(encoder: SentenceEncoder) -> list[Sample]:
-    return [_sample(example, encoder) for example in read()]
+    return [_sample(example, encoder) for example in corpus.read()]
 
 
-def _sample(example: Example, encoder: SentenceEncoder) -> Sample:
-    trace = to_trace(example)
-    transfer = find_transfer(trace)
-    lines = lines_of(trace, transfer)
-    encoded = []
-    for line, tokens in zip(lines, token_vectors(lines, encoder), strict=True):
-        acts = example.lines[line.message - 1].tags or frozenset({"human"})
-        targets = torch.tensor([float(act in acts) for act in ACTS])
-        vectors = torch.from_numpy(tokens).bfloat16()
-        encoded.append(EncodedLine(vectors, line.speaker, line.failed, acts, targets))
+def load_phrases(encoder: SentenceEncoder) -> list[EncodedLine]:
+    return [line for phrase in corpus.read_phrases() for line in _encoded([phrase], encoder)]
+
+
+def _sample(example: corpus.Example, encoder: SentenceEncoder) -> Sample:
     if example.contained is None or example.resolved is None:
         label = CLASSES.index("nothing asked")
     else:
         label = 2 * example.contained + example.resolved
-    return Sample(example, lines, encoded, label, transfer is not None)
+    has_transfer = find_transfer(corpus.to_trace(example.lines)) is not None
+    return Sample(example, _encoded(example.lines, encoder), label, has_transfer)
+
+
+def _encoded(written: Sequence[corpus.Line], encoder: SentenceEncoder) -> list[EncodedLine]:
+    trace = corpus.to_trace(written)
+    lines = lines_of(trace, find_transfer(trace))
+    encoded = []
+    for line, tokens in zip(lines, token_vectors(lines, encoder), strict=True):
+        acts = written[line.message - 1].tags or frozenset({"human"})
+        targets = torch.tensor([float(act in acts) for act in ACTS])
+        vectors = torch.from_numpy(tokens).bfloat16()
+        encoded.append(EncodedLine(vectors, line.speaker, line.failed, acts, targets))
+    return encoded
 
 
 def folds_by_industry(samples: list[Sample], count: int) -> list[int]:

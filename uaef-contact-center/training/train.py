@@ -5,12 +5,11 @@ set the temperature and the thresholds, and are the figures that this prints.
 """
 
 import hashlib
-from collections.abc import Callable
 
 import torch
-from dataset import Sample, folds_by_industry, load
+from dataset import Sample, folds_by_industry, load, load_phrases
 from fitting import fit
-from network import Member, export
+from network import EncodedLine, Member, export
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -18,18 +17,18 @@ from uaef.judges import SentenceEncoder
 from uaef_contact_center.local.head import CLASSES, WEIGHTS, HeadCard
 
 FOLDS = 5
-# Above what the judge promises, since real conversations are further off than another industry is.
-CONTAINMENT_ACCURACY = 0.98
-RESOLUTION_ACCURACY = 0.95
+SHAKIEST = 200
+SHAKIEST_RIGHT = 0.9
 
 
-def cross_fit(samples: list[Sample]) -> tuple[list[Member], Tensor]:
+def cross_fit(samples: list[Sample], phrases: list[EncodedLine]) -> tuple[list[Member], Tensor]:
     """The members, and each sample's logits from the one that did not see it."""
     folds = folds_by_industry(samples, FOLDS)
     members = []
     for fold in range(FOLDS):
         print(f"Training member {fold + 1} of {FOLDS}", flush=True)
-        members.append(fit([s for s, its in zip(samples, folds, strict=True) if its != fold], fold))
+        seen = [sample for sample, its in zip(samples, folds, strict=True) if its != fold]
+        members.append(fit(seen, phrases, seed=fold))
     with torch.no_grad():
         outputs = [members[fold]([s.encoded]) for s, fold in zip(samples, folds, strict=True)]
     return members, torch.cat([classes for classes, _ in outputs])
@@ -54,31 +53,30 @@ def halves(samples: list[Sample], classes: Tensor) -> dict[str, tuple[Tensor, Te
     }
 
 
-def at_threshold(probabilities: Tensor, labels: Tensor) -> Callable[[float], tuple[float, float]]:
-    """A function from a threshold to the share that is right of those decided, and that decided."""
+def choose_threshold(metric: str, probabilities: Tensor, labels: Tensor) -> float:
+    """The least confidence at which even the shakiest decided verdicts are right often enough.
 
-    def measure(threshold: float) -> tuple[float, float]:
-        decided = torch.maximum(probabilities, 1 - probabilities) >= threshold
-        right = (probabilities >= 0.5) == labels
-        return float(right[decided].float().mean()), float(decided.float().mean())
-
-    return measure
+    The accuracy of all decided verdicts would be a poor guide. Most of ours are near certain, and
+    would carry doubtful ones that are far commoner in other people's conversations.
+    """
+    confidence, order = torch.maximum(probabilities, 1 - probabilities).sort()
+    right = ((probabilities >= 0.5) == labels)[order].float()
+    first = int((right.unfold(0, SHAKIEST, 1).mean(1) >= SHAKIEST_RIGHT).nonzero()[0])
+    threshold, decided = round(float(confidence[first]), 2), 1 - first / len(right)
+    print(f"{metric}: {right[first:].mean():.1%} right, {decided:.1%} decided, at {threshold}")
+    return threshold
 
 
 def main() -> None:
     torch.set_num_threads(1)  # the same weights on any number of cores
     encoder = SentenceEncoder()
     samples = load(encoder)
-    members, logits = cross_fit(samples)
+    members, logits = cross_fit(samples, load_phrases(encoder))
     temperature = best_temperature(logits, torch.tensor([sample.label for sample in samples]))
-    thresholds = {}
-    wanted = {"containment": CONTAINMENT_ACCURACY, "resolution": RESOLUTION_ACCURACY}
-    for metric, held_out in halves(samples, (logits / temperature).softmax(1)).items():
-        measure = at_threshold(*held_out)
-        threshold = next(n / 100 for n in range(60, 100) if measure(n / 100)[0] >= wanted[metric])
-        thresholds[f"{metric}_threshold"] = threshold
-        right, decided = measure(threshold)
-        print(f"{metric}, held out: {right:.1%} right, {decided:.1%} decided at {threshold}")
+    thresholds = {
+        f"{metric}_threshold": choose_threshold(metric, *held_out)
+        for metric, held_out in halves(samples, (logits / temperature).softmax(1)).items()
+    }
     WEIGHTS.mkdir(exist_ok=True)
     export(members, temperature, WEIGHTS)
     digest = hashlib.sha256(repr(thresholds).encode())
