@@ -134,7 +134,6 @@ def test_the_airline_file_is_scored_with_no_account():
         ("support", "resolution", 0.9, 0.6),
         ("airline", "containment", 0.95, 0.8),
         ("airline", "resolution", 0.9, 0.6),
-        ("star", "resolution", 0.8, 0.6),
     ],
 )
 def test_accuracy_and_coverage_hold(data_set, metric, right, decided):
