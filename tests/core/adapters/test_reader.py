@@ -108,7 +108,7 @@ def test_a_bad_item_of_an_array_is_placed():
     [
         json.dumps([chat("a"), chat("b")])[:-20],
         lines(chat("a"), chat("b"))[:-20],
-        gzip.compress(lines(chat("a")).encode())[:-6],
+        gzip.compress(lines(chat("a")).encode(), mtime=0)[:-6],
     ],
 )
 def test_a_cut_off_file_keeps_what_came_before(content):
