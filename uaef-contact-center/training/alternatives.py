@@ -18,6 +18,7 @@ from uaef_contact_center.local.lines import ACTS, Speaker
 
 OURS = "sentence-transformers/all-MiniLM-L6-v2"
 ENCODERS = (OURS, "sentence-transformers/all-MiniLM-L12-v2", "intfloat/e5-small-v2")
+EVERY = 3  # a third of the data, since the larger encoders are slow
 HANDOFFS = {"transfer", "ticket", "redirect", "accept", "human"}
 SUCCESSES = {"done", "answer", "steps", "works"}
 FAILURES = {"refuse", "unavailable", "cannot", "error", "confused", "fails", "giveup", "ask"}
@@ -93,10 +94,10 @@ def main() -> None:
     torch.set_num_threads(1)
     for name in ENCODERS:
         encoder = NamedEncoder(name)
-        samples = load(encoder)
+        samples = load(encoder, EVERY)
         folds = list(zip(samples, folds_by_industry(samples, FOLDS), strict=True))
         training, held_out = [s for s, fold in folds if fold], [s for s, fold in folds if not fold]
-        member = fit(training, load_phrases(encoder), seed=0)
+        member = fit(training, load_phrases(encoder, EVERY), seed=0)
         with torch.no_grad():
             show(name, held_out, by_sequence(member, held_out))
             if name == OURS:

@@ -24,12 +24,14 @@ class Sample:
     """Hard evidence settles its containment."""
 
 
-def load(encoder: SentenceEncoder) -> list[Sample]:
-    return [_sample(example, encoder) for example in corpus.read()]
+def load(encoder: SentenceEncoder, every: int = 1) -> list[Sample]:
+    return [_sample(example, encoder) for example in corpus.read()[::every]]
 
 
-def load_phrases(encoder: SentenceEncoder) -> list[EncodedLine]:
-    return [line for phrase in corpus.read_phrases() for line in _encoded([phrase], encoder)]
+def load_phrases(encoder: SentenceEncoder, every: int = 1) -> list[EncodedLine]:
+    return [
+        line for phrase in corpus.read_phrases()[::every] for line in _encoded([phrase], encoder)
+    ]
 
 
 def _sample(example: corpus.Example, encoder: SentenceEncoder) -> Sample:

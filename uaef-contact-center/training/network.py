@@ -13,8 +13,8 @@ from uaef_contact_center.local.lines import ACTS, ACTS_BY_SPEAKER, Speaker
 
 ENCODER_WIDTH = 384
 LINE_WIDTH = 128
-GIST_WIDTH = 16
 MEMORY_WIDTH = 48
+SHARE_WITH_STRAY_ACTS = 0.3
 POSSIBLE_ACTS = torch.tensor(
     [[float(act in ACTS_BY_SPEAKER[speaker].split()) for act in ACTS] for speaker in Speaker]
 )
@@ -32,7 +32,7 @@ class EncodedLine:
 class Member(nn.Module):
     """Token vectors -> what each line does -> the conversation's outcome.
 
-    The second stage sees little besides the acts, which carry over between industries.
+    The second stage sees the acts alone. Given the wording too, it learns which topics end badly.
     """
 
     def __init__(self) -> None:
@@ -43,8 +43,7 @@ class Member(nn.Module):
         self.phrase = nn.Linear(3 * LINE_WIDTH, LINE_WIDTH)
         self.line = nn.Linear(2 * LINE_WIDTH, LINE_WIDTH)
         self.acts = nn.Linear(LINE_WIDTH, len(ACTS))
-        self.gist = nn.Linear(LINE_WIDTH, GIST_WIDTH)
-        self.summary = nn.Linear(len(ACTS) + len(Speaker) + 1 + GIST_WIDTH, MEMORY_WIDTH)
+        self.summary = nn.Linear(len(ACTS) + len(Speaker) + 1, MEMORY_WIDTH)
         self.memory = nn.GRU(MEMORY_WIDTH, MEMORY_WIDTH, bidirectional=True)
         self.outcome = nn.Linear(4 * MEMORY_WIDTH, len(CLASSES))
 
@@ -80,11 +79,15 @@ class Member(nn.Module):
     def read_lines(self, pooled: Tensor, speakers: Tensor, failed: Tensor) -> tuple[Tensor, Tensor]:
         line = dropout(relu(self.line(dropout(pooled, 0.2, self.training))), 0.1, self.training)
         logits = self.acts(line)
+        acts = logits.sigmoid() * POSSIBLE_ACTS[speakers]
+        if self.training:  # on unfamiliar text the first stage sees acts that are not there
+            strength = torch.rand(len(acts), 1) * (torch.rand(len(acts), 1) < SHARE_WITH_STRAY_ACTS)
+            stray = acts.detach()[torch.randperm(len(acts))] * POSSIBLE_ACTS[speakers]
+            acts = torch.maximum(acts, strength * stray)
         known = [
-            3 * logits.sigmoid() * POSSIBLE_ACTS[speakers],
+            3 * acts,
             one_hot(speakers, len(Speaker)).float(),
             failed[:, None],
-            dropout(self.gist(line).tanh(), 0.3, self.training),
         ]
         return logits, relu(self.summary(torch.cat(known, 1)))
 

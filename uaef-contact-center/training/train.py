@@ -18,7 +18,7 @@ from uaef_contact_center.local.head import CLASSES, WEIGHTS, HeadCard
 
 FOLDS = 5
 SHAKIEST = 200
-SHAKIEST_RIGHT = 0.9
+SHAKIEST_RIGHT = 0.85
 
 
 def cross_fit(samples: list[Sample], phrases: list[EncodedLine]) -> tuple[list[Member], Tensor]:

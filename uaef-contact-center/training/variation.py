@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from dataclasses import replace
+from itertools import takewhile
 
 import torch
 from dataset import Sample
@@ -10,7 +11,7 @@ from network import EncodedLine
 
 from uaef_contact_center.local.head import CLASSES
 
-SHARE_LENGTHENED = 0.3
+SHARE_LENGTHENED = 0.4
 SHARE_REWORDED = 0.4
 
 
@@ -53,6 +54,7 @@ class Lengthener:
             for n in range(len(lines) - 2)
             if lines[n].acts == {"ask"} and lines[n + 1].acts == {"info"}
         ]
+        self._detours = [detour for lines in self._settled if (detour := _detour(lines))]
 
     def __call__(self, sample: Sample) -> list[EncodedLine]:
         lines, rng = list(sample.encoded), self._rng
@@ -61,10 +63,20 @@ class Lengthener:
             return lines
         if rng.random() < 0.3:
             return rng.choice(self._settled) + lines
+        if rng.random() < 0.5 and any("done" in line.acts for line in lines[requests[0] :]):
+            return lines[: requests[0]] + rng.choice(self._detours) + lines[requests[0] :]
         place = rng.choice(requests)
         for exchange in rng.choices(self._exchanges, k=rng.randint(1, 3)):
             lines[place:place] = exchange
         return lines
+
+
+def _detour(lines: list[EncodedLine]) -> list[EncodedLine]:
+    """From a task that was done in the end: its start, up to the customer's reply to a setback."""
+    start = next((n + 1 for n, line in enumerate(lines) if "request" in line.acts), len(lines))
+    stretch = list(takewhile(lambda line: not line.acts & {"write", "done"}, lines[start:]))
+    ends = [n + 2 for n, line in enumerate(stretch[:-1]) if line.acts & {"unavailable", "error"}]
+    return stretch[: ends[-1]] if ends and start + len(stretch) < len(lines) else []
 
 
 def _without_farewell(lines: list[EncodedLine]) -> list[EncodedLine]:
