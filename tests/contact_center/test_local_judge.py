@@ -134,10 +134,17 @@ def test_the_airline_file_is_scored_with_no_account():
         ("support", "resolution", 0.9, 0.6),
         ("airline", "containment", 0.95, 0.8),
         ("airline", "resolution", 0.9, 0.6),
+        ("star", "resolution", 0.8, 0.6),
     ],
 )
 def test_accuracy_and_coverage_hold(data_set, metric, right, decided):
     figures = measure(DATA_SETS[data_set])[metric]
     assert figures.right >= right
     assert figures.decided >= decided
-    assert abs(figures.estimate - figures.labelled) <= 0.07
+
+
+@needs_shared
+@pytest.mark.parametrize("data_set", ["support", "airline"])  # the docs state the miss on star
+def test_the_estimate_is_within_seven_points_of_the_labelled_rate(data_set):
+    for figures in measure(DATA_SETS[data_set]).values():
+        assert abs(figures.estimate - figures.labelled) <= 0.07
