@@ -7,7 +7,7 @@ from collections import defaultdict
 from pydantic import Field, PositiveInt
 
 from uaef.metrics import EvaluationContext, Metric, MetricOptions
-from uaef.models import AgentTrace, MessageRole, MetricScore
+from uaef.models import MessageRole, MetricScore
 from uaef_contact_center.evidence import bot_part, reason_to_skip, turn_of
 
 _SHORTEST_REPEAT = 12  # letters; "yes, please" twice is no sign of effort
@@ -29,10 +29,15 @@ class CustomerEffortMetric(Metric):
     def evaluate(self, context: EvaluationContext) -> MetricScore:
         if reason := reason_to_skip(context.trace):
             return self.skipped(reason)
-        said = _said_by(MessageRole.USER, context.trace)
+        end = bot_part(context.trace)
+        said = {
+            number: _plain(message.content)
+            for number, message in enumerate(context.trace.messages[:end], 1)
+            if message.role is MessageRole.USER and message.content.strip()
+        }
         if not said:
             return self.skipped("The customer spoke only to a person")
-        turns = turn_of(context.trace, bot_part(context.trace))
+        turns = turn_of(context.trace, end)
         repeats = _repeats(said)
         score = min(1, self.options.turn_budget / turns) * (1 - len(repeats) / len(said))
         reason = (
@@ -70,11 +75,6 @@ class BotLoopMetric(Metric):
 
 def _plain(text: str) -> str:
     return " ".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold())) or text
-
-
-def _said_by(role: MessageRole, trace: AgentTrace) -> dict[int, str]:
-    messages = enumerate(trace.messages[: bot_part(trace)], 1)
-    return {n: _plain(m.content) for n, m in messages if m.role is role and m.content.strip()}
 
 
 def _repeats(said: dict[int, str]) -> list[int]:
