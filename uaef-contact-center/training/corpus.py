@@ -1,23 +1,33 @@
-"""Reads the training conversations. Run it to check them and print their make-up."""
+"""Reads the labelled conversations. Run it to check them and print their make-up."""
 
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from uaef.models import AgentTrace
-from uaef_contact_center.local.lines import ACTS_BY_SPEAKER
+import public
 
-FOLDER = Path(__file__).parent / "conversations"
-TAGS = dict(zip("UAT", ACTS_BY_SPEAKER.values(), strict=True), H="")
-_LINE = re.compile(r"([UATH])(!?) ?([a-z,]*): (.+)")
-_HEADER = re.compile(
-    r"# industry=([a-z]+) style=(terse|wordy|voice|tools|menu|plain) "
-    r"contained=([01-]) resolved=([01-])(?: cause=(asked_for_person|policy_refusal|"
-    r"missing_capability|tool_failure|misunderstanding|customer_left|false_success|none))?"
+HERE = Path(__file__).parent
+TAGS = {
+    "U": "request info person accept decline works fails pushback giveup thanks greet",
+    "A": "ask done answer steps note ack refuse unavailable cannot error confused stray wait idle "
+    "offer transfer ticket redirect mention bot close",
+    "T": "read write fail human",
+    "H": "",
+}
+_CAUSE = (
+    "asked_for_person|policy_refusal|missing_capability|tool_failure|misunderstanding|"
+    "customer_left|false_success|none"
 )
+_MARKS = r"(\+?)(!?) ?([a-z,]*)"
+_LINE = re.compile(rf"([UATH]){_MARKS}: (.+)")
+_LABEL = re.compile(rf"(\d+){_MARKS}")
+_HEADER = re.compile(
+    r"# industry=[a-z]+ style=[a-z]+(?: language=([a-z]{2}))? "
+    rf"contained=([01?-]) resolved=([01?-])(?: cause=({_CAUSE}))?"
+)
+_ROW = re.compile(rf"(\S+) ([01?-]) ([01?-]) (?:-|({_CAUSE})) (.+)")
 
 
 @dataclass(frozen=True)
@@ -25,80 +35,105 @@ class Line:
     speaker: str
     tags: frozenset[str]
     text: str
+    settled: bool
     went_wrong: bool
 
 
 @dataclass(frozen=True)
 class Example:
+    id: str
     source: str
-    industry: str
-    style: str
+    language: str
     contained: int | None
     resolved: int | None
+    asked: bool
     cause: str | None
     lines: tuple[Line, ...]
+    fully_marked: bool
+    """Its lines say when it stood resolved, and use every tag."""
 
 
-def _line(text: str, source: str) -> Line:
-    match = _LINE.fullmatch(text)
-    if not match:
-        raise ValueError(f"{source}: not a message line: {text[:60]}")
-    speaker, mark, listed, said = match.groups()
+def read(path: Path) -> list[Example]:
+    text, source = path.read_text("utf-8").strip(), path.stem.rpartition("-")[0]
+    if path.parent.name == "labels":
+        return [_labelled(row.strip(), source) for row in text.splitlines() if row.strip()]
+    fully_marked = bool(re.search(r"(?m)^[UAT]\+", text))
+    return [
+        _invented(block, f"{path.stem}/{number}", source, fully_marked)
+        for number, block in enumerate(re.split(r"\n\s*\n", text), 1)
+    ]
+
+
+def read_phrases(path: Path) -> list[Line]:
+    return [_written(row, path.stem) for row in path.read_text("utf-8").splitlines() if row]
+
+
+def files(*folders: str) -> list[Path]:
+    return [path for folder in folders for path in sorted((HERE / folder).glob("*.txt"))]
+
+
+def _invented(block: str, id: str, source: str, fully_marked: bool) -> Example:
+    first, *rest = (row.strip() for row in block.splitlines())
+    language, *verdicts = _parts(_HEADER, first, id)
+    lines = [_written(row, id) for row in rest]
+    return _example(id, source, language or "en", verdicts, lines, fully_marked)
+
+
+def _labelled(row: str, source: str) -> Example:
+    id, *verdicts, labels = _parts(_ROW, row, source)
+    dialogue = public.dialogues(source)[id]
+    parts = [_parts(_LABEL, label, id) for label in labels.split()]
+    if [int(number) for number, *_ in parts] != list(range(1, len(dialogue.lines) + 1)):
+        raise ValueError(f"{id}: label each of its {len(dialogue.lines)} lines once, in order")
+    lines = [
+        _line(f"{id} line {number}", speaker, settled, went_wrong, tags, text)
+        for (number, settled, went_wrong, tags), (speaker, text) in zip(
+            parts, dialogue.lines, strict=True
+        )
+    ]
+    return _example(id, source, dialogue.language, verdicts, lines, fully_marked=True)
+
+
+def _example(
+    id: str, source: str, language: str, verdicts: list[str], lines: list[Line], fully_marked: bool
+) -> Example:
+    contained, resolved, cause = verdicts
+    if ("0" in (contained, resolved)) != bool(cause):
+        raise ValueError(f"{id}: a cause belongs where a label is 0, and only there")
+    last = next(line for line in reversed(lines) if line.speaker != "H")
+    if fully_marked and resolved in "01" and last.settled != (resolved == "1"):
+        raise ValueError(f"{id}: the last line has a + if it is resolved, and only then")
+    labels = (int(label) if label in "01" else None for label in (contained, resolved))
+    return Example(
+        id, source, language, next(labels), next(labels), resolved != "-", cause, tuple(lines),
+        fully_marked,
+    )  # fmt: skip
+
+
+def _written(row: str, where: str) -> Line:
+    *labels, text = _parts(_LINE, row, where)
+    speaker, settled, went_wrong, tags = labels
+    return _line(where, speaker, settled, went_wrong, tags, text.replace("\\n", "\n"))
+
+
+def _line(where: str, speaker: str, settled: str, went_wrong: str, listed: str, text: str) -> Line:
     tags = frozenset(listed.split(",")) - {""}
     if not tags <= set(TAGS[speaker].split()) or (speaker != "H" and not tags):
-        raise ValueError(f"{source}: wrong tags: {text[:60]}")
-    if speaker == "T" and " => " not in said:
-        raise ValueError(f"{source}: a tool line needs ' => ': {text[:60]}")
-    return Line(speaker, tags, said.replace("\\n", "\n"), bool(mark))
+        raise ValueError(f"{where}: wrong tags for {speaker}: {listed}: {text[:60]}")
+    return Line(speaker, tags, text, bool(settled), bool(went_wrong))
 
 
-def _example(block: str, source: str) -> Example:
-    first, *rest = (line.strip() for line in block.splitlines())
-    header = _HEADER.fullmatch(first)
-    if not header:
-        raise ValueError(f"{source}: not a header: {first[:100]}")
-    industry, style, contained, resolved, cause = header.groups()
-    if ("0" in (contained, resolved)) != bool(cause):
-        raise ValueError(f"{source}: a cause belongs where a label is 0, and only there")
-    labels = {"0": 0, "1": 1, "-": None}
-    lines = tuple(_line(line, source) for line in rest)
-    return Example(source, industry, style, labels[contained], labels[resolved], cause, lines)
-
-
-def read(paths: Iterable[Path] = ()) -> list[Example]:
-    return [
-        _example(block, f"{path.stem}/{number}")
-        for path in list(paths) or sorted(FOLDER.glob("*.txt"))
-        for number, block in enumerate(re.split(r"\n\s*\n", path.read_text("utf-8").strip()), 1)
-    ]
-
-
-def read_phrases() -> list[Line]:
-    return [
-        _line(text, path.stem)
-        for path in sorted((FOLDER.parent / "phrases").glob("*.txt"))
-        for text in filter(None, path.read_text("utf-8").splitlines())
-    ]
-
-
-def to_trace(lines: Iterable[Line]) -> AgentTrace:
-    """A message a line, so that a message's number finds its line."""
-    roles = {"U": "user", "A": "assistant", "H": "human_agent"}
-    messages: list[dict[str, object]] = []
-    for line in lines:
-        if line.speaker == "T":
-            call, _, result = line.text.partition(" => ")
-            name, _, arguments = call.partition(" ")
-            calls = [{"name": name, "arguments": arguments, "result": result}]
-            messages.append({"role": "assistant", "tool_calls": calls})
-        else:
-            messages.append({"role": roles[line.speaker], "content": line.text})
-    return AgentTrace.model_validate({"messages": messages})
+def _parts(pattern: re.Pattern[str], text: str, where: str) -> list[str]:
+    if match := pattern.fullmatch(text):
+        return list(match.groups(""))
+    raise ValueError(f"{where}: not understood: {text[:100]}")
 
 
 if __name__ == "__main__":
-    examples = read(map(Path, sys.argv[1:]))
-    print(len(examples), "conversations and", len(read_phrases()), "phrases")
+    paths = list(map(Path, sys.argv[1:])) or files("conversations", "labels", "phrases")
+    phrases = [line for p in paths if p.parent.name == "phrases" for line in read_phrases(p)]
+    examples = [example for p in paths if p.parent.name != "phrases" for example in read(p)]
+    print(len(examples), "conversations and", len(phrases), "phrases")
     print("contained, resolved:", dict(Counter((e.contained, e.resolved) for e in examples)))
-    for field in ("cause", "style", "industry"):
+    for field in ("cause", "source", "language"):
         print(f"{field}:", dict(Counter(getattr(e, field) for e in examples).most_common()))

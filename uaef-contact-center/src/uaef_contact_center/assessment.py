@@ -35,6 +35,8 @@ class Opinion:
     messages: list[int] = field(default_factory=list)
     probability: float | None = None
     """The local judge's calibrated probability of a yes; None for text that it cannot read."""
+    plausible: tuple[float, float] | None = None
+    """How low and how high the true share of yeses may be, of conversations judged like this."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,8 @@ class _ContactCenterMetric(JudgeMetric):
             return self.skipped("The customer asked for nothing")
         opinion = self._opinion(assessment)
         details = {"messages": opinion.messages, **self._diagnosis(assessment, context)}
+        if opinion.plausible:
+            details["plausible"] = list(opinion.plausible)
         if opinion.verdict is not None:
             raw = int(opinion.verdict)
             return self.scored(raw, opinion.reason, decided_by=by, raw=raw, **details)

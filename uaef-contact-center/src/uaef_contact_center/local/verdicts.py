@@ -50,10 +50,13 @@ def _opinion(
     ground, confidence = (yes, probability) if leaning else (no, 1 - probability)
     finding = quality if leaning else f"not {quality}"
     probability = round(min(probability, 1), 4)
+    plausible = max(probability - 0.15, 0), min(probability + 0.15, 1)
     if confidence < threshold:
         reason = f"The local judge is not sure, and leans to {finding} ({confidence:.0%})."
-        return Opinion(None, reason, [ground.message], probability)
-    return Opinion(leaning, f"{finding.capitalize()}. {ground.text}", [ground.message], probability)
+        return Opinion(None, reason, [ground.message], probability, plausible)
+    reason = f"{finding.capitalize()}. {ground.text}"
+    plausible = min(plausible[0], leaning), max(plausible[1], leaning)
+    return Opinion(leaning, reason, [ground.message], probability, plausible)
 
 
 def _on_evidence_alone(lines: list[Line], transfer: Transfer | None) -> Assessment:
