@@ -12,6 +12,7 @@ class Cause(StrEnum):
     MISUNDERSTANDING = "misunderstanding"
     CUSTOMER_LEFT = "customer_left"
     FALSE_SUCCESS = "false_success"
+    NO_REPLY = "no_reply"
 
 
 CAUSES_IN_WORDS = {
@@ -22,6 +23,7 @@ CAUSES_IN_WORDS = {
     Cause.MISUNDERSTANDING: "misunderstanding",
     Cause.CUSTOMER_LEFT: "customer left",
     Cause.FALSE_SUCCESS: "false claim of success",
+    Cause.NO_REPLY: "no reply",
 }
 
 
