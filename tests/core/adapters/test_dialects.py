@@ -242,6 +242,38 @@ def test_only_a_hand_off_that_happened_counts():
     assert [(h.from_agent, h.to_agent) for h in trace.handoffs] == [("triage", "math")]
 
 
+def transfer(name, confirmation, speaker=None):
+    return [
+        {"role": "user", "content": "I need help with my bill."},
+        {"role": "assistant", "tool_calls": [{"id": "1", "name": name}]},
+        {"role": "tool", "tool_call_id": "1", "content": confirmation},
+        {"role": "assistant", "name": speaker, "content": "One moment."},
+    ]
+
+
+@pytest.mark.parametrize(
+    "target", ["live_agent", "LiveAgent", "representative", "human_billing", "real_person"]
+)
+def test_a_transfer_to_a_person_is_no_hand_off(target):
+    for confirmation in (f"Successfully transferred to {target}", f'{{"assistant": "{target}"}}'):
+        trace = to_trace(transfer(f"transfer_to_{target}", confirmation))
+        assert (trace.handoffs, trace.events, len(trace.tool_calls)) == ([], [], 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "speaker"),
+    [
+        ("transfer_to_supervisor", "supervisor", "supervisor"),
+        ("transfer_back_to_supervisor", "supervisor", None),
+        ("transfer_to_human_resources", "human_resources", None),
+        ("transfer_to_real_estate_agent", "real_estate_agent", None),
+    ],
+)
+def test_an_ai_agent_may_be_named_like_a_person(name, target, speaker):
+    trace = to_trace(transfer(name, f"Successfully transferred to {target}", speaker))
+    assert ([handoff.to_agent for handoff in trace.handoffs], trace.events) == ([target], [])
+
+
 def test_the_plain_format():
     truth = {"expected_output": "007", "expected_tool_calls": []}
     record = chat(7, case_id="r", context=[{"id": "d1", "text": "A"}], ground_truth=truth)

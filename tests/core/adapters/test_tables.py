@@ -132,10 +132,11 @@ def test_a_damaged_row_fails_its_conversation_alone():
     assert "quotation" in problem(save("b.csv", 'call,role,text\n1,user,a\n2,user,"b\n')).cause
 
 
-def test_empty_rows_are_counted():
-    (trace,), _, reader = read(save("a.csv", "call,role,text\n1,user,a\n1,HANGUP,\n1,bot,\n"))
-    assert said(trace) == [("user", "a")]
-    assert reader.notes == ["A row with no text was left out (2 times)."]
+def test_empty_rows_are_counted_but_a_blank_reply_is_kept():
+    rows = "1,bot,\n1,user,a\n1,HANGUP,\n1,user,\n1,bot, \n"
+    (trace,), _, reader = read(save("a.csv", "call,role,text\n" + rows))
+    assert said(trace) == [("user", "a"), ("assistant", "")]
+    assert reader.notes == ["A row with no text was left out (3 times)."]
 
 
 def test_questions_and_answers():

@@ -40,6 +40,15 @@ def test_a_result_pairs_with_the_latest_open_call_of_its_id():
     ]
 
 
+@pytest.mark.parametrize("failure", ["Error: declined", '{"status": "failed"}'])
+@pytest.mark.parametrize("call_id", ["x", None])
+def test_a_later_result_can_fail_a_call_but_not_one_that_shares_its_id(call_id, failure):
+    accepted = [calling(("refund", call_id)), result(call_id, "accepted")]
+    trace = AgentTrace(messages=[*accepted, *accepted, result(call_id, failure), *accepted])
+    assert [call.failed for call in trace.tool_calls] == [False, True, False]
+    assert AgentTrace.model_validate_json(trace.compact_json()).tool_calls == trace.tool_calls
+
+
 def test_a_call_given_in_two_places_is_listed_once():
     listed = [ToolCall(name="a", error="denied"), ToolCall(name="b")]
     trace = AgentTrace(messages=[calling(("a", None))], tool_calls=listed)

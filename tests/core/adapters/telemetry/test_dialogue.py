@@ -142,6 +142,7 @@ def test_only_the_handoff_that_happened_counts():
     [
         ("transfer_to_agent", {"agent_name": "depot"}, [(None, "depot", "")]),
         ("transfer_to_human", {}, []),
+        ("transfer_to_agent", {"agent_name": "live_agent"}, []),
     ],
 )
 def test_a_transfer_tool_stays_a_call(name, arguments, expected):
@@ -152,6 +153,33 @@ def test_a_transfer_tool_stays_a_call(name, arguments, expected):
         ]
     )
     assert (calls(trace), handoffs(trace)) == ([(name, arguments, "ok")], expected)
+
+
+@pytest.mark.parametrize("called", [True, False])
+def test_a_handoff_span_to_a_person_is_a_transfer(called):
+    output = request("transfer_to_live_agent", "c") if called else text("assistant", "One moment.")
+    trace = read(
+        [
+            span("m", None, 0, 1, chat([ASK], output)),
+            span("h", None, 2, 3, {}, name="handoff to Live Agent"),
+        ]
+    )
+    shown = [call.name for call in trace.tool_calls] + [event.kind for event in trace.events]
+    assert (shown, trace.handoffs) == (["transfer_to_live_agent" if called else "transfer"], [])
+
+
+def test_a_crash_is_an_event_and_its_question_is_told_once():
+    again, crash = text("user", "Hello?"), {"status": {"code": "ERROR", "description": "timed out"}}
+    unanswered = chat([ASK], REPLY) | SESSION | {"gen_ai.output.messages": None}
+    trace = read(
+        [
+            span("m1", None, 0, 1, unanswered, **crash),
+            span("m2", None, 5, 6, chat([ASK, again], REPLY) | SESSION, trace="t2"),
+        ]
+    )
+    assert said(trace) == [PARCEL_SAID[0], ("user", "Hello?"), PARCEL_SAID[1]]
+    events = [(event.kind, event.detail, event.after_message) for event in trace.events]
+    assert events == [("agent_failed", "timed out", 1)]
 
 
 def test_a_traced_functions_data_need_not_be_messages():

@@ -5,7 +5,15 @@ from typing import Any
 from uaef.adapters import limits
 from uaef.adapters.base import Adapter
 from uaef.adapters.context import ReadContext
-from uaef.models import AgentTrace, EventKind, MessageRole
+from uaef.models import (
+    AgentTrace,
+    Event,
+    EventKind,
+    MessageRole,
+    bot_names,
+    goes_to_person,
+    is_person,
+)
 
 
 def build(adapter: Adapter, piece: Any, context: ReadContext) -> AgentTrace | None:
@@ -22,9 +30,26 @@ def build(adapter: Adapter, piece: Any, context: ReadContext) -> AgentTrace | No
     for call in (*trace.tool_calls, *expected):
         free_form += (call.arguments, call.result)
     limits.check_nesting([free_form])
+    if trace.handoffs:
+        _keep_people_out_of_handoffs(trace)
     if context.people_as_assistant:
         _people_as_assistant(trace, context)
     return trace
+
+
+def _keep_people_out_of_handoffs(trace: AgentTrace) -> None:
+    """Frameworks record a transfer to a person as they do a hand-off between AI agents."""
+    bots = bot_names(trace)
+    called = any(goes_to_person(call, bots) for call in trace.tool_calls)
+    if not called:  # a job's title alone does not overrule the record
+        bots |= {handoff.to_agent for handoff in trace.handoffs}
+    transfers = [handoff for handoff in trace.handoffs if is_person(handoff.to_agent, bots)]
+    trace.handoffs = [handoff for handoff in trace.handoffs if handoff not in transfers]
+    if not called:
+        trace.events += [
+            Event(kind=EventKind.TRANSFER, detail=f"To {t.to_agent}", after_message=t.after_message)
+            for t in transfers
+        ]
 
 
 def _people_as_assistant(trace: AgentTrace, context: ReadContext) -> None:

@@ -21,7 +21,7 @@ from uaef.adapters.values import (
     read_tools,
     unpacked,
 )
-from uaef.models import AgentTrace, Handoff, Message, MessageRole
+from uaef.models import AgentTrace, Event, EventKind, Handoff, Message, MessageRole, handed_to
 
 ID_KEYS = (
     *("id", "trace_id", "conversation_id", "conversationId", "thread_id", "custom_id"),
@@ -38,11 +38,7 @@ _TRUTH_READERS: dict[str, Callable[[Any], Any]] = {
     "context_documents": lambda documents: read_documents(documents)[0],
     "relevant_ids": read_ids,
 }
-_HANDS_OFF = re.compile(r"transfer_(?!.*human)|hand_?off(?!.*human)", re.IGNORECASE)
-# What the OpenAI Agents SDK and LangGraph answer once a hand-off has happened.
-_HANDED_OFF = re.compile(
-    r"""\{["']assistant["']: ["'](.+)["']\}|Successfully transferred (?:back )?to (\S+)"""
-)
+_HANDS_OFF = re.compile(r"transfer_|hand_?off", re.IGNORECASE)
 
 
 def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> AgentTrace:
@@ -72,6 +68,11 @@ def build_trace(rest: Fields, messages: list[Any], context: ReadContext) -> Agen
     given = unpacked(rest.pop("metadata", None)) or {}
     fields["metadata"] = rest | (given if isinstance(given, dict) else {"metadata": given})
     trace = AgentTrace.model_validate(fields)
+    error = trace.metadata.get("error")  # what a model's API returns in place of a reply
+    if error and isinstance(error, dict) and _awaits_the_agent(trace.messages):
+        trace.events.append(
+            Event(kind=EventKind.AGENT_FAILED, detail=as_text(error.get("message")))
+        )
     if _system_answers(trace.messages):
         context.note(
             "In a conversation only `system` answers the user. "
@@ -133,6 +134,10 @@ def _take_events(rest: Fields, fields: Fields, context: ReadContext) -> None:
         context.note("A record's `events` went into its metadata, as they have no `kind`.")
 
 
+def _awaits_the_agent(messages: list[Message]) -> bool:
+    return bool(messages) and messages[-1].role in (MessageRole.USER, MessageRole.TOOL)
+
+
 def _system_answers(messages: list[Message]) -> bool:
     if any(m.role in (MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT) for m in messages):
         return False
@@ -148,9 +153,7 @@ def _handoffs(messages: list[Message]) -> list[Handoff]:
         if message.role is MessageRole.ASSISTANT:
             agent = message.name or agent
             handoffs, pending = handoffs + pending, []
-        elif message.role is MessageRole.TOOL and (done := _HANDED_OFF.fullmatch(message.content)):
-            to_agent = done[1] or done[2]
-            if "human" not in to_agent.lower():
-                pending.append(Handoff(from_agent=agent, to_agent=to_agent, after_message=number))
-                agent = to_agent
+        elif message.role is MessageRole.TOOL and (to_agent := handed_to(message.content)):
+            pending.append(Handoff(from_agent=agent, to_agent=to_agent, after_message=number))
+            agent = to_agent
     return handoffs

@@ -24,7 +24,8 @@ _CALL_ITEMS = ("function_call", "custom_tool_call", "mcp_call")
 _TEXT_ONLY = frozenset({"role", "content", "name", "tool_call_id"})
 _CALLS_ONLY = frozenset({"role", "content", "tool_calls", "function_call"})
 SILENT = "_silent"
-"""Marks an entry that says nothing, but shows that its speaker takes part."""
+"""Marks a row that says nothing, but shows that its speaker takes part."""
+EMPTY_ROW = "A row with no text was left out."
 
 
 def read_messages(messages: Iterable[Any], context: ReadContext) -> list[Fields]:
@@ -51,6 +52,10 @@ def read_messages(messages: Iterable[Any], context: ReadContext) -> list[Fields]
             read.append({"role": role, "content": text, "tool_calls": calls})
         elif SILENT not in message:
             _add_message(message, role, read, context)
+        elif role is MessageRole.ASSISTANT and read and read[-1]["role"] is MessageRole.USER:
+            read.append({"role": role})  # a blank reply is the agent's failure
+        else:
+            context.note(EMPTY_ROW)
     return read
 
 

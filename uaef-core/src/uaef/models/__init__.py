@@ -1,5 +1,6 @@
 """The data that flows through UAEF. No I/O happens here."""
 
+from uaef.models.people import bot_names, goes_to_person, handed_to, is_person, name_in_words
 from uaef.models.result import DimensionResult, EvaluationResult
 from uaef.models.score import MetricScore, Status
 from uaef.models.trace import (
@@ -32,5 +33,10 @@ __all__ = [
     "ToolDefinition",
     "Turn",
     "Usage",
+    "bot_names",
+    "goes_to_person",
+    "handed_to",
+    "is_person",
+    "name_in_words",
     "turns_of",
 ]

@@ -75,21 +75,22 @@ class ToolCall(_Model):
     @property
     def failed(self) -> bool:
         """Whether an error flag, a status, or a result that opens with "Error" says so."""
-        if self.error:
+        return bool(self.error) or _is_failure(self.result)
+
+
+def _is_failure(result: Any) -> bool:
+    if isinstance(result, str):
+        if _OPENS_WITH_ERROR.match(result):
             return True
-        result = self.result
-        if isinstance(result, str):
-            if _OPENS_WITH_ERROR.match(result):
-                return True
-            try:
-                result = json.loads(result) if result.lstrip().startswith("{") else None
-            except (ValueError, RecursionError):
-                return False
-        return isinstance(result, dict) and (
-            any(result.get(flag) for flag in ("error", "is_error", "isError"))
-            or any(result.get(flag) is False for flag in ("ok", "success"))
-            or str(result.get("status")).lower() in _FAILED_STATUSES
-        )
+        try:
+            result = json.loads(result) if result.lstrip().startswith("{") else None
+        except (ValueError, RecursionError):
+            return False
+    return isinstance(result, dict) and (
+        any(result.get(flag) for flag in ("error", "is_error", "isError"))
+        or any(result.get(flag) is False for flag in ("ok", "success"))
+        or str(result.get("status")).lower() in _FAILED_STATUSES
+    )
 
 
 class Message(_Model):
@@ -122,6 +123,8 @@ class EventKind(StrEnum):
     HUMAN_JOINED = "human_joined"
     USER_LEFT = "user_left"
     ENDED = "ended"
+    AGENT_FAILED = "agent_failed"
+    """The agent crashed or timed out before it could reply."""
     OTHER = "other"
 
 
@@ -225,7 +228,10 @@ class AgentTrace(_Model):
 
 
 def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
-    """List the messages' calls, giving each the result that a later tool message carries."""
+    """List the messages' calls, giving each the result that a later tool message carries.
+
+    A call can have several results. It keeps the first, and fails if any of them is a failure.
+    """
     calls: list[ToolCall] = []
     waiting: list[list[ToolCall]] = []
     for message in messages:
@@ -233,10 +239,21 @@ def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
             calls += message.tool_calls
             waiting.append(list(message.tool_calls))
         elif message.role is MessageRole.TOOL:
-            call = _take_answered(waiting, message)
-            if call is not None and call.result is None:
+            earlier = (call for call in reversed(calls) if _answers(message, call))
+            call = _take_answered(waiting, message) or next(earlier, None)
+            if call is None:
+                continue
+            if call.result is None:
                 call.result = message.content
+            elif call.result != message.content and _is_failure(message.content):
+                call.error = call.error or message.content
     return calls
+
+
+def _answers(result: Message, call: ToolCall) -> bool:
+    if result.tool_call_id and call.id:
+        return call.id == result.tool_call_id
+    return result.name in (None, call.name)
 
 
 def _take_answered(waiting: list[list[ToolCall]], result: Message) -> ToolCall | None:
@@ -244,11 +261,7 @@ def _take_answered(waiting: list[list[ToolCall]], result: Message) -> ToolCall |
     for depth in range(len(waiting) - 1, -1, -1):
         batch = waiting[depth]
         for place, call in enumerate(batch):
-            if result.tool_call_id and call.id:
-                fits = call.id == result.tool_call_id
-            else:
-                fits = result.name in (None, call.name)
-            if fits:
+            if _answers(result, call):
                 del batch[place]
                 if not batch:
                     del waiting[depth]

@@ -10,7 +10,7 @@ from uaef.adapters.blocks import Fields
 from uaef.adapters.columns import find_columns, renamed, squeezed
 from uaef.adapters.context import ReadContext
 from uaef.adapters.conversation import build_trace
-from uaef.adapters.messages import SILENT, is_exchange, is_message, take_exchange
+from uaef.adapters.messages import EMPTY_ROW, SILENT, is_exchange, is_message, take_exchange
 from uaef.adapters.times import is_clock, moment
 from uaef.adapters.values import AMOUNT_KEYS, as_id, as_text, read_amount, unpacked
 from uaef.models import AgentTrace
@@ -75,9 +75,8 @@ class Utterances(GroupingAdapter):
         messages = []
         for row in rows:
             if _is_blank(row.get("content", True)) and not row.get("tool_calls"):
-                context.note("A row with no text was left out.")
-                # Its speaker still shows who takes part.
                 if not context.knows(as_text(row.get("role"))):
+                    context.note(EMPTY_ROW)
                     continue
                 row = {"role": row["role"], SILENT: True}
             elif _is_blank(row.get("role", True)):

@@ -66,6 +66,7 @@ def conversation_from(spans: list[Span], context: ReadContext) -> AgentTrace | N
             "session_id": session,
             "messages": dialogue.messages,
             "handoffs": dialogue.handoffs,
+            "events": dialogue.events,
             "tools": list({tool["name"]: tool for tool in _tools(steps)}.values()),
             "latency": round(sum(map(_duration, turns)), 6) or None,
             "timestamp": as_date(steps[0].start),

@@ -179,12 +179,12 @@ class Session:
 
     def _add_trouble(self, event: Fields) -> None:
         if failure := failure_of(event):
-            detail = f"The agent failed: {failure}"
+            kind, detail = EventKind.AGENT_FAILED, f"The agent failed: {failure}"
             for call in (call for calls in self._waiting.values() for call in calls):
                 call.error = call.error or failure
         elif event.get("guardrailTrace", {}).get("action") == "INTERVENED":
-            detail = "A guardrail intervened"
+            kind, detail = EventKind.OTHER, "A guardrail intervened"
         else:
             return
         after = len(self.messages)
-        self.events.append(Event(kind=EventKind.OTHER, detail=detail, after_message=after))
+        self.events.append(Event(kind=kind, detail=detail, after_message=after))

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from uaef.adapters.telemetry.step import Step
 from uaef.adapters.values import as_text
-from uaef.models import AgentTrace, Handoff, Message, MessageRole, ToolCall
+from uaef.models import (
+    AgentTrace,
+    Handoff,
+    Message,
+    MessageRole,
+    ToolCall,
+    goes_to_person,
+    handed_to,
+)
 
 _TRANSFER = "transfer_to_"
 _NAMED_TRANSFERS = ("transfer_to_agent", "handoff_to_agent")
@@ -86,22 +94,26 @@ def recorded_handoff(step: Step) -> Handoff | None:
 
 
 def called_agent(call: ToolCall, agents: set[str]) -> str | None:
-    """The AI agent to which a tool passed the conversation, if it did."""
-    if call.failed or "human" in f"{call.name} {call.arguments.get('agent_name')}".lower():
+    """The agent to which a tool passed the conversation, if it did."""
+    if call.failed:
         return None
     if call.name in _NAMED_TRANSFERS:
         return str(call.arguments.get("agent_name") or "") or None
     named = (agent for agent in sorted(agents) if call.name == _transfer_name(agent))
-    confirmed = re.fullmatch(r"Successfully transferred (?:back )?to (\S+)", str(call.result))
-    return confirmed[1] if confirmed else next(named, None)
+    return handed_to(call.result) or next(named, None)
 
 
-def without_transfers(calls: list[ToolCall], handoffs: Iterable[Handoff]) -> list[ToolCall]:
-    """Requests for a hand-off that has a span are no tool calls, nor are those that lost to it."""
+def without_transfers(
+    calls: list[ToolCall], handoffs: Iterable[Handoff], agents: set[str]
+) -> list[ToolCall]:
+    """Requests for a hand-off that has a span are no tool calls, nor are those that lost to it.
+
+    A transfer to a person stays a call.
+    """
     done = {_transfer_name(handoff.to_agent) for handoff in handoffs}
     if not any(call.name in done for call in calls):
         return calls
-    return [call for call in calls if not call.name.startswith(_TRANSFER) or "human" in call.name]
+    return [c for c in calls if not c.name.startswith(_TRANSFER) or goes_to_person(c, agents)]
 
 
 def _transfer_name(agent: str) -> str:

@@ -19,13 +19,14 @@ from uaef.adapters.telemetry.span import as_date
 from uaef.adapters.telemetry.step import Step, question_place
 from uaef.adapters.telemetry.tree import Turn, encloses, enclosure
 from uaef.adapters.values import as_text
-from uaef.models import Handoff, Message, MessageRole, ToolCall
+from uaef.models import Event, EventKind, Handoff, Message, MessageRole, ToolCall
 
 
 class Dialogue:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self.handoffs: list[Handoff] = []
+        self.events: list[Event] = []
         self.hid_words = False
         """Whether a model wrote what the user did not see, as a router or a sub-agent does."""
 
@@ -39,11 +40,30 @@ class Dialogue:
             details = {"name": replier.agent, "timestamp": as_date(replier.end)}
             self.messages.append(replier.outputs[-1].model_copy(update=details))
             work.unsaid.discard(replier.answer.strip())
+        elif turn.opening:
+            self._add_missing_reply(visible)
         self.hid_words = self.hid_words or any(work.unsaid)
 
     def add_handoff(self, handoff: Handoff) -> None:
         handoff.after_message = len(self.messages)
         self.handoffs.append(handoff)
+
+    def _add_missing_reply(self, visible: list[Step]) -> None:
+        """Say why a turn has no reply, where the spans show it."""
+        after = len(self.messages)
+        speakers = [step for step in visible if step.kind in (Kind.MODEL, Kind.AGENT)]
+        last = max(speakers, key=lambda step: step.start, default=None)
+        # An error that was retried is no crash, so only those around the last step count.
+        ending = [last, *last.ancestors] if last else visible
+        if error := next(filter(None, (step.span["error"] for step in ending)), None):
+            self.events.append(
+                Event(kind=EventKind.AGENT_FAILED, detail=error, after_message=after)
+            )
+        elif last and not last.outputs:
+            detail = "The trace does not record the reply"
+            self.events.append(Event(kind=EventKind.OTHER, detail=detail, after_message=after))
+        elif last and not last.outputs[-1].tool_calls and not last.answer:
+            self.messages.append(Message(role=MessageRole.ASSISTANT, name=last.agent))
 
     def _add_question(self, opening: Step, visible: list[Step]) -> None:
         models = [step for step in visible if step.kind is Kind.MODEL]
@@ -51,6 +71,9 @@ class Dialogue:
         said = _up_to_question(opening.inputs)
         if self.messages:
             said = said[_last_reply(said) or -1 :]
+            # A prompt repeats the questions that got no reply.
+            told = [m.content for m in self.messages if m.role is MessageRole.USER]
+            said[:-1] = [m for m in said[:-1] if m.content not in told[-len(said) :]]
         else:
             given = chain(*prompts[-1:], opening.inputs, *(step.inputs for step in models[-1:]))
             self.messages += [m for m in given if m.role is MessageRole.SYSTEM][:1]
@@ -85,7 +108,9 @@ class _Work:
             if step in speakers:
                 next_start = next((s.start for s in speakers if s.start > step.start), math.inf)
                 for message in _new_messages(step, made):
-                    message.tool_calls = without_transfers(message.tool_calls, handoffs.values())
+                    message.tool_calls = without_transfers(
+                        message.tool_calls, handoffs.values(), self._agents
+                    )
                     if around or not (message.tool_calls or _is_interim(message, step)):
                         self.unsaid.add(message.content.strip())
                         message.content = ""

@@ -9,7 +9,8 @@ from uaef.models import MetricScore
 
 class ToolSuccess(AgenticMetric):
     """The share of calls without an error flag, a failed status or a result that opens with
-    "Error". A call whose outcome was not recorded is left out."""
+    "Error". A call with several results fails if any does. One whose outcome was not recorded is
+    left out."""
 
     name = "code_tool_success"
     description = "Tool calls ended without an error."
