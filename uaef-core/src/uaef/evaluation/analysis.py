@@ -27,10 +27,23 @@ class Findings:
 
 
 class Analysis(ABC):
-    """Runs whenever all the metrics in `needs` do."""
+    """Runs whenever all the metrics in `needs` do. A renamed one or a subclass can stand in."""
 
     needs: tuple[str, ...]
     rates: tuple[Rate, ...] = ()
 
     @abstractmethod
     def analyse(self, scores: Mapping[str, MetricScore]) -> Findings: ...
+
+
+class WithStandIns(Analysis):
+    """Gives an analysis the scores of other metrics, under the names that it knows."""
+
+    def __init__(self, analysis: Analysis, stand_ins: Mapping[str, str]) -> None:
+        self._analysis, self._stand_ins = analysis, stand_ins
+        self.needs = tuple(stand_ins.get(need, need) for need in analysis.needs)
+        self.rates = analysis.rates
+
+    def analyse(self, scores: Mapping[str, MetricScore]) -> Findings:
+        known = {need: scores[name] for need, name in self._stand_ins.items()}
+        return self._analysis.analyse({**scores, **known})

@@ -1,13 +1,14 @@
 """What a run will do, checked before any of it is done."""
 
 import inspect
+import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from uaef.errors import UsageError
-from uaef.evaluation.analysis import Analysis
+from uaef.evaluation.analysis import Analysis, WithStandIns
 from uaef.evaluation.config import Config
 from uaef.evaluation.selection import MetricChoice, Selection, Tables
 from uaef.judges import Judge, JudgeSession, LocalJudge, Price, resolve_embedder, resolve_judge
@@ -134,12 +135,7 @@ def make_plan(
     steps = tuple(
         Step(metric, named, _judge_of(metric, general, registry)) for metric, named in chosen
     )
-    names = {metric.reported_name for metric, _ in chosen}
-    analyses = tuple(
-        analysis
-        for analysis in registry.plugins.collect("uaef_analyses")
-        if names.issuperset(analysis.needs)
-    )
+    analyses = tuple(_analyses([metric for metric, _ in chosen], registry))
     concurrency = config.concurrency if concurrency is None else concurrency
     if judging.get("deadline") is None:
         judging["deadline"] = config.deadline
@@ -153,6 +149,29 @@ def _listed(given: Any) -> list[Any]:
     if given is None:
         return []
     return [given] if isinstance(given, str | Metric | type) else list(given)
+
+
+def _analyses(metrics: list[Metric], registry: MetricRegistry) -> Iterator[Analysis]:
+    names = {metric.reported_name for metric in metrics}
+    classes = {name: entry.metric for name, entry in registry.registrations.items()}
+    for analysis in registry.plugins.collect("uaef_analyses"):
+        candidates = {
+            need: [m.reported_name for m in metrics if isinstance(m, classes.get(need, ()))]
+            for need in analysis.needs
+            if need not in names
+        }
+        if not all(candidates.values()):
+            continue
+        if unclear := [need for need, found in candidates.items() if len(found) > 1]:
+            logging.getLogger("uaef").warning(
+                "%s is left out, as several metrics could stand in for %s. Run only one of %s.",
+                type(analysis).__name__,
+                unclear[0],
+                ", ".join(candidates[unclear[0]]),
+            )
+            continue
+        stand_ins = {need: found[0] for need, found in candidates.items()}
+        yield WithStandIns(analysis, stand_ins) if stand_ins else analysis
 
 
 def _judge_of(
