@@ -6,6 +6,7 @@ from tests.support.conversations import chat, facts
 from uaef.api import evaluate
 from uaef.metrics import ContainmentMetric, get_metric
 from uaef.testing import FakeChatClient, check_metric
+from uaef_contact_center import ResolutionMetric
 from uaef_contact_center.plugin import METRICS
 
 BOTH = ["containment", "resolution"]
@@ -34,8 +35,11 @@ def judged(trace, *replies, metrics=BOTH):
                 "escalate",
                 "transfer_to_agent",
                 "request_human_agent",
+                "transfer_to_supervisor",
+                "transfer_to_billing_live_agent",
             ],
         ),
+        with_tool("transfer_to_agent", {"agent_name": "live_agent"}),
         with_tool("transfer_to_human", result="Error: no agent is free"),
         chat("U My card is blocked", "A One moment", "H Hello, I'll take over"),
         chat("U 我的卡被锁了", "A 请稍等", events=[{"kind": "transfer_failed"}]),
@@ -59,8 +63,14 @@ def test_hard_evidence_settles_containment_with_no_request(trace):
         with_tool("transfer_to_human_resources_agent"),
         with_tool("get_live_agent_hours"),
         with_tool("transfer_to_agent", {"agent_name": "billing"}),
+        with_tool("transfer_to_agent", result="Successfully transferred to billing"),
         with_tool("transfer_to_agent", result='{"type": "virtual_assistant"}'),
         chat("U My card is blocked", "A Done", handoffs=[{"to_agent": "cards"}]),
+        chat(
+            "U My card is blocked",
+            ("transfer_to_supervisor", {}, "ok"),
+            handoffs=[{"from_agent": "supervisor", "to_agent": "cards"}],
+        ),
     ],
 )
 def test_look_alikes_are_left_to_the_judge(trace):
@@ -77,6 +87,39 @@ def test_a_team_names_its_own_tools_and_policy():
     result, requests = containment("escalate", facts(), other_tools=["escalate"], policy="No {x}.")
     assert result["containment"].score == 1
     assert "No {x}." in requests[0].rubric
+
+
+class StrictResolution(ResolutionMetric):
+    rubric = "An issue is resolved only if the customer says so."
+
+
+class HouseContainment(ContainmentMetric):
+    name = "llm_house_containment"
+
+
+def test_a_subclass_s_rubric_reaches_the_judge_beside_the_policy():
+    _, [request] = judged(PLAIN, facts(), metrics=[StrictResolution(policy="Be fair.")])
+    assert all(part in request.rubric for part in (StrictResolution.rubric, "Be fair.", "handoff"))
+
+
+def test_the_local_judge_warns_that_it_cannot_read_a_rubric(caplog):
+    evaluate(PLAIN, metrics=[StrictResolution()])
+    assert "cannot read the rubric of resolution" in caplog.text
+
+
+@pytest.mark.parametrize("own", [HouseContainment(), ContainmentMetric(name="house")])
+def test_a_metric_with_a_name_of_its_own_keeps_the_outcome(own):
+    result, requests = judged(PLAIN, facts(), metrics=[own, "resolution"])
+    assert (result.labels, len(requests)) == ({"outcome": "automated"}, 1)
+
+
+def test_the_outcome_rests_on_the_original_or_on_its_only_stand_in(caplog):
+    own = ContainmentMetric(name="desk", handoff_tools=["lookup"])
+    result, _ = judged(with_tool("lookup"), facts(), metrics=[own, *BOTH])
+    assert result.labels == {"outcome": "automated"}
+    result, _ = judged(PLAIN, facts(), metrics=[own, HouseContainment(), "resolution"])
+    assert result.labels == {}
+    assert "Run only one of desk, house_containment" in caplog.text
 
 
 OPEN = {"all_issues_settled": False}

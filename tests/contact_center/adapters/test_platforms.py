@@ -14,6 +14,7 @@ from tests.core.adapters.telemetry.recorded import (
 )
 from tests.support.paths import needs_shared
 from uaef.api import evaluate
+from uaef.testing import FakeChatClient
 from uaef_contact_center.evidence import find_transfer, reason_to_skip
 
 
@@ -212,6 +213,59 @@ def test_lex_logs_are_ordered_and_give_the_intent(records):
     assert [text for _, text in said(trace)] == ["erm", "Sorry?", "A table", "Which day?", "Friday"]
     assert (trace.metadata["intent"], trace.metadata["intent_state"]) == ("BookTable", "Fulfilled")
     assert find_transfer(trace) is None
+
+
+@pytest.mark.parametrize(
+    ("heard", "intent"),
+    [
+        ("talk to an agent", "TalkToAgent"),
+        ("I want to speak to someone, please", "Intent7"),
+        *(
+            ("This is useless", name)
+            for name in (
+                *("SpeakToRepresentative", "LiveAgentIntent", "agent_transfer", "Escalate"),
+                *("HumanHandoff", "GetHuman", "TransferToBillingAgent", "HablarConAgente"),
+            )
+        ),
+    ],
+)
+def test_a_lex_intent_that_asks_for_a_person_is_a_transfer(heard, intent):
+    judge = FakeChatClient()
+    log = lex(1, heard, None, intent, "ReadyForFulfillment")
+    result = evaluate(read([log]), metrics=["containment", "resolution"], judge=judge)
+    assert (result.labels["outcome"], judge.requests) == ("escalated", [])
+    assert result.labels.get("cause") == (None if "useless" in heard else "asked_for_person")
+
+
+@pytest.mark.parametrize(
+    "intent",
+    [
+        *("TransferMoney", "Transfer", "TransferToPerson", "FindEstateAgent", "LiveAgentHours"),
+        *("AreYouHuman", "TalkToVirtualAgent", "SwitchOperator", "FallbackIntent"),
+    ],
+)
+def test_other_lex_intents_are_no_transfer(intent):
+    assert find_transfer(read([lex(1, "Send Jo 20", None, intent, "Fulfilled")])) is None
+
+
+def test_a_person_whom_the_customer_declined_is_no_transfer():
+    log = lex(1, "no", None, "TalkToAgent", "Failed")
+    log["sessionState"]["intent"]["confirmationState"] = "Denied"
+    assert find_transfer(read([log])) is None
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        chat(*BOT_PART),
+        chat(*BOT_PART, message("SYSTEM", "Refunded."), BOT_PART[-1], message("SYSTEM", "")),
+        [lex(1, "Book me a table", None, "BookTable", "Failed")],
+        {"entries": [entry(0, "END_USER", "Cancel my plan."), entry(1, "AUTOMATED_AGENT", None)]},
+    ],
+)
+def test_a_platforms_missing_reply_strands_the_customer(record):
+    result = evaluate(read(record), metrics=["containment", "resolution"], judge=FakeChatClient())
+    assert result.labels == {"outcome": "stranded", "cause": "no_reply"}
 
 
 def test_lex_sessions_may_be_interleaved():

@@ -1,41 +1,14 @@
 """What the record itself shows, in any language and with no judge."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from uaef.models import AgentTrace, EventKind, MessageRole, ToolCall
+from uaef.models import AgentTrace, EventKind, MessageRole, ToolCall, bot_names, goes_to_person
+from uaef_contact_center.assessment import Assessment, Cause, Opinion
+from uaef_contact_center.phrases import asks_for_person, is_pleasantry
+from uaef_contact_center.silence import last_failure, said_by, unanswered_request
 
-_VERB = (
-    r"(?:(?:initiate|start|request|perform|trigger|do|warm|cold|blind) )?"
-    r"(?:transfer|escalate|escalation|hand ?off|hand ?over|connect|route|forward|switch|pass"
-    r"|talk|speak|request|ask for|bring in|page|summon|queue for)"
-)
-_OBJECT = r"(?:call|chat|conversation|contact|session|customer|user|case|ticket|issue)"
-_PERSON = (
-    r"(?:(?:human|live|real)(?: (?:support|service|chat|customer service|customer support))?"
-    r"(?: (?:agent|person|rep|representative|operator|advis[eo]r|specialist|team|staff|queue))?"
-    r"|representative|rep|operator|supervisor|csr|queue|agent queue)s?"
-)
-_TO_A_PERSON = re.compile(
-    r"(?!switch operator)"  # a change of phone company
-    rf"{_VERB}(?: {_OBJECT})?(?: (?:to|with))?(?: an?)? {_PERSON}(?: tool)?"
-    rf"|{_PERSON} (?:transfer|escalation|hand ?off|hand ?over|takeover)"
-    rf"|escalate(?: {_OBJECT})?|(?:warm|cold|blind) transfer|transfer (?:call|chat)"
-)
-# Agent frameworks use these names for a hand-off between bots, and then name the bot.
-_TO_AN_AGENT = re.compile(rf"{_VERB}(?: {_OBJECT})? (?:to|with)(?: an?)? agents?")
-_NAMES_A_BOT = re.compile(r"(?i)\b(?:\w*bot|virtual|automated|ai)(?![a-z])")
-_BOT_ARGUMENTS = {"agent", "agent_name", "agentName", "target_agent", "assistant"}
-_WORD_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s_-]+")
-_NAMESPACE = re.compile(r".*(?:[.:/]|__)")
-_PLEASANTRIES = re.compile(
-    r"(?:\b(?:hi+|he+y+|hello+|hiya|howdy|yo|greetings|good|morning|afternoon|evening|there|bot"
-    r"|test|testing|thanks|thank you|thx|bye|goodbye|um+|uh+|hola|buenas|buenos d[ií]as|bonjour"
-    r"|salut|hallo|guten tag|ciao|ol[aá]|oi"
-    r"|привет|здравствуйте|你好|您好|こんにちは|안녕하세요)\b|\W)*+"
-)
 _EVENTS = {
     EventKind.TRANSFER: "The platform recorded a transfer to a person",
     EventKind.TRANSFER_FAILED: "The platform recorded an attempted transfer to a person",
@@ -52,16 +25,21 @@ class Transfer:
     """The number of the message at or after which it happened."""
     call: ToolCall | None = field(default=None, compare=False)
 
+    @property
+    def containment(self) -> Opinion:
+        return Opinion(False, f"Not contained. {self.reason}.", [self.message])
+
 
 def find_transfer(
     trace: AgentTrace, handoff_tools: Sequence[str] = (), other_tools: Sequence[str] = ()
 ) -> Transfer | None:
     """The earliest transfer tool, transfer event or message from a person."""
+    bots = bot_names(trace)
 
     def hands_off(call: ToolCall) -> bool:
         if _listed(call, other_tools):
             return False
-        return _listed(call, handoff_tools) or _named_for_a_handoff(call)
+        return _listed(call, handoff_tools) or goes_to_person(call, bots)
 
     def transfers() -> Iterator[Transfer]:
         last = len(trace.messages)
@@ -89,17 +67,55 @@ def numbered_calls(trace: AgentTrace) -> Iterator[tuple[int, ToolCall]]:
 
 def reason_to_skip(trace: AgentTrace) -> str | None:
     roles = {message.role for message in trace.messages}
-    if MessageRole.ASSISTANT not in roles and not trace.unplaced_tool_calls:
-        if MessageRole.HUMAN_AGENT in roles:
-            return (
-                "No bot took part. To evaluate the human agent instead, add "
-                "--role human_agent=assistant"
-            )
-        return "No bot took part: nothing in the record answers the customer"
-    said = (m.content.casefold() for m in trace.messages if m.role is MessageRole.USER)
-    if all(map(_PLEASANTRIES.fullmatch, said)):
+    events = {event.kind for event in trace.events}
+    has_person = MessageRole.HUMAN_AGENT in roles or EventKind.HUMAN_JOINED in events
+    has_bot = (
+        MessageRole.ASSISTANT in roles
+        or EventKind.AGENT_FAILED in events
+        or trace.unplaced_tool_calls
+    )
+    if has_person and not has_bot:
+        return (
+            "No bot took part. To evaluate the human agent instead, add "
+            "--role human_agent=assistant"
+        )
+    if all(map(is_pleasantry, said_by(trace, MessageRole.USER).values())):
         return "The customer asked for nothing"
     return None
+
+
+def did_nothing(trace: AgentTrace) -> bool:
+    """Whether the bot neither spoke nor called a tool."""
+    return not (said_by(trace, MessageRole.ASSISTANT) or any(numbered_calls(trace)))
+
+
+def assess(trace: AgentTrace, transfer: Transfer | None) -> Assessment | None:
+    """Both verdicts, where the record leaves nothing for a judge to decide."""
+    if transfer:
+        return _bare_transfer(trace, transfer) if did_nothing(trace) else None
+    request = unanswered_request(trace)
+    if request is None:
+        return None
+    return Assessment(
+        Opinion(True, "Contained. The customer reached no person.", [request]),
+        Opinion(False, "Not resolved. The customer's request got no reply.", [request]),
+        cause=Cause.NO_REPLY,
+        went_wrong_at=request,
+    )
+
+
+def _bare_transfer(trace: AgentTrace, transfer: Transfer) -> Assessment:
+    said = said_by(trace, MessageRole.USER).items()
+    asked = next((n for n, text in said if n <= transfer.message and asks_for_person(text)), None)
+    failure = last_failure(trace) or None
+    reason = "Not resolved. The bot said and did nothing before the transfer."
+    return Assessment(
+        transfer.containment,
+        Opinion(False, reason, [transfer.message]),
+        cause=Cause.ASKED_FOR_PERSON if asked else Cause.NO_REPLY if failure else None,
+        went_wrong_at=asked or failure,
+        handoff_at=transfer.message,
+    )
 
 
 def bot_part(trace: AgentTrace) -> int:
@@ -127,14 +143,3 @@ def turn_of(trace: AgentTrace, message: int) -> int:
 
 def _listed(call: ToolCall, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(call.name.casefold(), pattern.casefold()) for pattern in patterns)
-
-
-def _named_for_a_handoff(call: ToolCall) -> bool:
-    words = _WORD_BOUNDARY.sub(" ", _NAMESPACE.sub("", call.name)).strip().casefold()
-    if _TO_A_PERSON.fullmatch(words):
-        return True
-    return bool(
-        _TO_AN_AGENT.fullmatch(words)
-        and not _BOT_ARGUMENTS & call.arguments.keys()
-        and not _NAMES_A_BOT.search(str(call.result))
-    )

@@ -20,14 +20,16 @@ at all. Wanting a person is a request.
 handoff: how, if at all, the matter went to people.
 - "transfer": the bot passed the customer to a person, said that it would, or tried to; or the
   customer accepted its offer to; or a person joined.
-- "ticket": the matter is left with staff through a ticket, a case or a promised call back.
-- "redirect": the matter ends with the customer being told to phone, write, visit or send a
-  contact form.
+- "ticket": the matter is left with staff through a ticket, a case, or a promise that someone
+  will call or e-mail about it.
+- "redirect": the matter ends with the customer being told to phone, write, visit, send a direct
+  message or a contact form, or take it to another company.
 - "none": all else. That includes an offer of a person that was refused or left unanswered;
   support that is named only as a fallback which was not needed, or as a courtesy once the work
-  is done; a demand for a person that led to nothing; a customer who just leaves; passing to
-  another automated agent; a link to self-service; and words such as "transfer" or "agent" used
-  about money, travel or another trade.
+  is done; a phone number or an address that was the very thing the customer wanted; the bot's
+  saying that it consulted its team; a demand for a person that led to nothing; a customer who
+  just leaves or gets no reply; passing to another automated agent; a link to self-service; and
+  words such as "transfer" or "agent" used about money, travel or another trade.
 handoff_at: the number of the message where that happened, or 0.
 
 asked_for_person: true if the customer, on their own initiative, asked for a human and never
@@ -38,14 +40,17 @@ customer could follow for every issue that was still open, and the customer neve
 those steps failed. Being told whom to contact is not such a step.
 
 all_issues_settled: true if the bot did, fixed or answered every single thing that the customer
-raised, or carried out an alternative that the customer picked. A question that got a
-disappointing answer is answered. Believe the bot's report of success unless a tool result or
-the customer says otherwise. It is false if any request was refused, however rightly; if any
-issue was left open, forgotten or passed on; or if the customer went away before the end.
+raised, or carried out an alternative that the customer picked. Go by the state of things when
+the conversation ends: an error or a refusal that was later put right does not count against the
+bot, and a customer who declines further help reopens nothing. A question that got a
+disappointing answer is answered; one that got a reply on some other subject is not. Believe the
+bot's report of success unless a tool result or the customer says otherwise. It is false if a
+refusal still stands, however right it is; if any issue was left open, forgotten or passed on; if
+a request got no reply; or if the customer went away before the end.
 Politeness and thanks are no proof either way.
 
 cause: the first thing that kept the bot from settling everything itself, or "none" if it did or
-if nothing here fits.
+if nothing here fits. Pass over anything that was later put right.
 - "asked_for_person": the customer wanted a human, with no earlier failure to explain it.
 - "policy_refusal": a rule or an eligibility check forbade the request.
 - "missing_capability": the bot has no means of doing or knowing it.
@@ -53,6 +58,8 @@ if nothing here fits.
 - "misunderstanding": the bot misread, ignored or looped on the request.
 - "customer_left": the customer went silent or quit while the bot was making progress.
 - "false_success": the bot reported a success that a tool result or the customer contradicts.
+- "no_reply": a request was met by silence, a blank message or a crash, and never answered.
+  Thanks or a goodbye needs no reply.
 went_wrong_at: the number of the message where that cause shows, or 0."""
 
 _POLICY = """
@@ -83,14 +90,13 @@ class Facts(Verdict):
         "misunderstanding",
         "customer_left",
         "false_success",
+        "no_reply",
     ] = "none"
     went_wrong_at: int = Field(0, description="A message's number, or 0.")
 
 
 def facts_question(policy: str) -> Question[Facts]:
-    return Question(
-        RUBRIC + (_POLICY.format(policy=policy.strip()) if policy.strip() else ""), Facts
-    )
+    return Question(RUBRIC + (_POLICY.format(policy=policy) if policy else ""), Facts)
 
 
 def apply_rules(facts: Facts, transfer: Transfer | None, message_count: int) -> Assessment:

@@ -9,7 +9,7 @@ from pydantic import Field
 from uaef.judges import Answer, LocalJudge, Question
 from uaef.metrics import EvaluationContext, JudgeMetric, MetricOptions
 from uaef.models import MetricScore
-from uaef_contact_center import local
+from uaef_contact_center import evidence, local
 from uaef_contact_center.assessment import Assessment, Opinion
 from uaef_contact_center.evidence import Transfer, find_transfer, reason_to_skip, turn_of
 from uaef_contact_center.facts import Facts, apply_rules, facts_question
@@ -18,7 +18,10 @@ _WOULD_DECIDE = 'judge="bedrock" (--judge bedrock) or another remote judge would
 
 
 class _ContactCenterMetric(JudgeMetric):
+    """A subclass's `rubric` is added to the remote judge's, as the option `policy` is."""
+
     dimension = "Multi-Turn"
+    version = "2"
     reported_without_prefix = True
     use_case_specific = True
     option_group = "contact-center"
@@ -43,18 +46,25 @@ class _ContactCenterMetric(JudgeMetric):
 
     def prepare(self, judge: LocalJudge) -> None:
         local.load(judge)
-        if self.options.policy:
+        if self._policy:
             logging.getLogger("uaef").warning(
-                "The local judge cannot read the policy of %s: only a remote judge follows it.",
+                "The local judge cannot read the %s of %s: only a remote judge follows it.",
+                "policy" if self.options.policy else "rubric",
                 self.reported_name,
             )
 
     def settle(self, context: EvaluationContext) -> MetricScore | None:
-        reason = reason_to_skip(context.trace)
-        return self.skipped(reason) if reason else None
+        trace = context.trace
+        if reason := context.once(reason_to_skip, lambda: reason_to_skip(trace)):
+            return self.skipped(reason)
+        transfer = self._transfer(context)
+        settled = context.once(
+            (evidence.assess, transfer), lambda: evidence.assess(trace, transfer)
+        )
+        return self._score(settled, context, "evidence") if settled else None
 
     def question(self, context: EvaluationContext) -> Question[Facts]:
-        return facts_question(self.options.policy)
+        return facts_question(self._policy)
 
     def read(self, answer: Answer[Facts], context: EvaluationContext) -> MetricScore:
         assessment = apply_rules(
@@ -73,8 +83,13 @@ class _ContactCenterMetric(JudgeMetric):
             return self.undecided("The remote judge is being asked about this conversation.", None)
         return self._score(assessment, context, "local")
 
+    @property
+    def _policy(self) -> str:
+        return f"{self.rubric}\n{self.options.policy}".strip()
+
     def _transfer(self, context: EvaluationContext) -> Transfer | None:
-        return find_transfer(context.trace, self.options.handoff_tools, self.options.other_tools)
+        tools = tuple(self.options.handoff_tools), tuple(self.options.other_tools)
+        return context.once((find_transfer, tools), lambda: find_transfer(context.trace, *tools))
 
     def _score(self, assessment: Assessment, context: EvaluationContext, by: str) -> MetricScore:
         if assessment.asked_for_nothing:
@@ -109,14 +124,14 @@ class ContainmentMetric(_ContactCenterMetric):
     description = "The bot handled the conversation without a person or another support channel."
 
     def settle(self, context: EvaluationContext) -> MetricScore | None:
-        if skipped := super().settle(context):
-            return skipped
+        if settled := super().settle(context):
+            return settled
         transfer = self._transfer(context)
         if transfer is None:
             return None
         return self.scored(
             0,
-            f"Not contained. {transfer.reason}.",
+            transfer.containment.reason,
             decided_by="evidence",
             raw=0,
             messages=[transfer.message],

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 
 from uaef.metrics import EvaluationContext, Metric, MetricOptions
 from uaef.models import MessageRole, MetricScore
-from uaef_contact_center.evidence import bot_part, reason_to_skip, turn_of
+from uaef_contact_center.evidence import bot_part, did_nothing, reason_to_skip, turn_of
 
 _SHORTEST_REPEAT = 12  # letters; "yes, please" twice is no sign of effort
 _ALIKE = 0.75
@@ -27,8 +27,10 @@ class CustomerEffortMetric(Metric):
     options: Options
 
     def evaluate(self, context: EvaluationContext) -> MetricScore:
-        if reason := reason_to_skip(context.trace):
+        if reason := context.once(reason_to_skip, lambda: reason_to_skip(context.trace)):
             return self.skipped(reason)
+        if did_nothing(context.trace):  # being ignored takes few turns, but is not easy
+            return self.skipped("The bot gave no reply")
         end = bot_part(context.trace)
         said = {
             number: _plain(message.content)

@@ -64,7 +64,7 @@ def read_contact(
 
 
 def _entry(item: Fields, speaker: str) -> Entry | None:
-    """None for an item that says nothing, such as a read receipt."""
+    """None for an item that says nothing, such as a read receipt. A bot's blank reply is kept."""
     time = read_time(item.get("AbsoluteTime"))
     content_type = str(item.get("ContentType") or item.get("EventType") or "")
     event = (content_type or str(item.get("Type"))).lower().replace("_", ".")
@@ -79,7 +79,10 @@ def _entry(item: Fields, speaker: str) -> Entry | None:
         f"[attachment: {file.get('AttachmentName')}]" for file in item.get("Attachments") or ()
     ]
     text = "\n".join(filter(None, [text, *files]))
-    return Entry(speaker, text, time, item.get("DisplayName")) if text.strip() else None
+    is_bots_message = "Content" in item and _ROLES.get(speaker) is MessageRole.ASSISTANT
+    if text.strip() or is_bots_message:
+        return Entry(speaker, text, time, item.get("DisplayName"))
+    return None
 
 
 def _interactive_text(content: str) -> str:

@@ -6,10 +6,11 @@ from uaef.adapters import Adapter, ReadContext, read_time
 from uaef.models import AgentTrace, MessageRole
 from uaef_contact_center.adapters.contact import Entry, Fields, contact_from, in_order
 
+_BOT = "AUTOMATED_AGENT"
 _ROLES = {
     "CUSTOMER": MessageRole.USER,
     "END_USER": MessageRole.USER,
-    "AUTOMATED_AGENT": MessageRole.ASSISTANT,
+    _BOT: MessageRole.ASSISTANT,
     "AGENT": MessageRole.HUMAN_AGENT,
     "HUMAN_AGENT": MessageRole.HUMAN_AGENT,
 }
@@ -31,9 +32,9 @@ class CxInsights(Adapter):
     def read(self, record: Fields, context: ReadContext) -> AgentTrace:
         items = [_as_entry(segment) for segment in _segments(record)] or record["entries"]
         entries = [
-            Entry(str(item.get("role") or ""), item["text"], read_time(item.get(_TIME)))
+            Entry(str(item.get("role") or ""), item.get("text") or "", read_time(item.get(_TIME)))
             for item in in_order(items, _TIME)
-            if (item.get("text") or "").strip()
+            if (item.get("text") or "").strip() or item.get("role") == _BOT  # a blank reply counts
         ]
         info = record.get("conversation_info") or record
         conversation_id = info.get("conversation_id") or record.get("name", "").rpartition("/")[2]

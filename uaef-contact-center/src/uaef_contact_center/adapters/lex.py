@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from uaef.adapters import GroupingAdapter, ReadContext, log_entries, read_time
 from uaef.models import AgentTrace, EventKind, MessageRole
 from uaef_contact_center.adapters.contact import Entry, Fields, contact_from, in_order
+from uaef_contact_center.phrases import asks_for_person
 
 _ROLES = {"USER": MessageRole.USER, "BOT": MessageRole.ASSISTANT}
 _FALLBACK = "FallbackIntent"
@@ -63,15 +64,25 @@ def _intent(log: Fields) -> Fields:
 
 def _entries(log: Fields) -> Iterator[Entry]:
     time = read_time(log.get("timestamp"))
-    if str(log.get("inputTranscript") or "").strip():
-        yield Entry("user", str(log["inputTranscript"]), time)
-    for message in log.get("messages") or ():
-        if text := _text(message):
-            yield Entry("bot", text, time)
+    heard = str(log.get("inputTranscript") or "")
+    if heard.strip():
+        yield Entry("user", heard, time)
+    replies = list(filter(None, map(_text, log.get("messages") or ())))
+    yield from (Entry("bot", reply, time) for reply in replies)
     intent = _intent(log)
     if intent.get("state") in _CLOSING_STATES and intent.get("name") not in (None, "", _FALLBACK):
         detail = f"The intent {intent['name']} reached the state {intent['state']}"
-        yield Entry("", detail, time, kind=EventKind.OTHER)
+        yield Entry("", detail, time, kind=_closing_kind(intent, heard, bool(replies)))
+
+
+def _closing_kind(intent: Fields, heard: str, replied: bool) -> EventKind:
+    """Lex leaves a transfer to the contact flow, so a closed intent is all that it logs of one."""
+    if intent.get("confirmationState") == "Denied":
+        return EventKind.OTHER
+    failed = intent["state"] == "Failed"
+    if asks_for_person(str(intent["name"])) or (not replied and asks_for_person(heard)):
+        return EventKind.TRANSFER_FAILED if failed else EventKind.TRANSFER
+    return EventKind.AGENT_FAILED if failed and not replied else EventKind.OTHER
 
 
 def _text(message: Fields) -> str:
