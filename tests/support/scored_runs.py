@@ -21,6 +21,17 @@ class Leaning(NamedTuple):
     probability: float | None
 
 
+class Local(NamedTuple):
+    """The local judge's verdict of 0 or 1, or else its probability, and its plausible range."""
+
+    value: float
+    low: float
+    high: float
+
+
+YES, NO, UNSURE = Local(1, 0.85, 1), Local(0, 0, 0.15), Local(0.5, 0.35, 0.65)
+
+
 class Scripted(Metric):
     name = "code_quality"
     description = "The reply is good."
@@ -36,6 +47,11 @@ class Scripted(Metric):
             return self.skipped(reason or "It does not apply.")
         if given == ERROR:
             return self.errored(reason or "The judge is down.")
+        if isinstance(given, list) and len(given) == len(Local._fields):
+            value, *plausible = given
+            if value in (0, 1):
+                return self.scored(value, decided_by="local", plausible=plausible)
+            return self.undecided("Not sure.", value, plausible=plausible)
         if isinstance(given, list):
             return self.undecided("Not sure.", given[0])
         return self.scored(given, reason or "As scripted.")
@@ -58,6 +74,9 @@ class Mishaps(Analysis):
             mishap.score = 1 - fine.score
         elif fine.probability is not None:
             mishap.metadata = {"probability": 1 - fine.probability}
+        if fine.plausible:
+            low, high = fine.plausible
+            mishap.metadata = mishap.metadata | {"plausible": [1 - high, 1 - low]}
         labels = {} if fine.score is None else {"outcome": "fine" if fine.score else "mishap"}
         return Findings(labels, {"fine": fine, "mishap": mishap, "plain": fine})
 
@@ -83,6 +102,14 @@ def make_run(path, scripts, metrics=None, analyses=(), **columns):
     plan = replace(make_plan(metrics or [Scripted()]), analyses=tuple(analyses))
     record_run(source, path, plan).close()
     return path
+
+
+def replying(replies):
+    """A `messages` column: the usual requests, with these replies."""
+    return [
+        [{"role": "user", "content": f"Request {number}"}, {"role": "assistant", "content": reply}]
+        for number, reply in enumerate(replies)
+    ]
 
 
 def amend_info(path, **fields):

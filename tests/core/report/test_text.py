@@ -43,16 +43,15 @@ def prose(path, **options):
 
 def test_the_headline_is_marked_as_an_estimate(path):
     text = prose(make_run(path, [1] * 5 + [Leaning(0.2)] * 5, analyses=[Mishaps()]))
-    assert "Fine (All went well): an estimated 60.0% (at least 50.0%, at most 100.0%)" in text
-    assert "Mishap (Something went wrong): an estimated 40.0%" in text
-    assert "code_quality est. 60.0% 50.0%–100.0% 23.7%–100.0% 5 0 5 0" in text
+    assert "An estimated 60.0% of conversations (23.7% to 100.0%) count as fine, and 40.0%" in text
+    assert "code_quality est. 60.0% 23.7%–100.0% local 5 0 5 0" in text
 
 
-def test_the_longest_name_stays_whole_beside_its_bounds(path):
+def test_the_longest_name_stays_whole_beside_its_range(path):
     name = "c" * 24
     make_run(path, [1] * 9 + [Leaning(0.5)], [Scripted(name=name)])
     lines = as_text(summary_sections(summarise(path))).splitlines()
-    assert any(line.startswith(f"  code_{name} est. 95.0%") for line in lines)
+    assert any(line.split()[:3] == [f"code_{name}", "est.", "95.0%"] for line in lines)
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def test_an_id_pairs_only_with_the_same_opening(run):
 
 def test_conversations_without_a_partner_are_named(run):
     comparison = compare(run(GOOD), run(GOOD[:40]))
-    assert comparison["code_quality"].delta == 0
+    assert (comparison["code_quality"].delta, comparison.exit_status) == (0, 3)
     assert "60 conversations of the baseline" in comparison.notes[0]
 
 
@@ -219,7 +219,8 @@ def test_with_a_fifth_undecided_only_a_real_drop_fails(run, ids):
 
     baseline = judged(0.75)
     same, fallen, collapsed = (compare(baseline, judged(rate)) for rate in (0.75, 0.55, 0.35))
-    assert (same.exit_status, fallen.exit_status != 0, collapsed.exit_status) == (0, True, 1)
+    assert (same.exit_status, fallen.exit_status != 0, collapsed.exit_status) == (3, True, 1)
+    assert same["code_quality"].hidden_drop > 0.1
     assert 0.2 < same["code_quality"].detectable_drop < 0.4
     assert same["code_quality"].rates[0].startswith("est. ")
 

@@ -77,7 +77,7 @@ def test_exit_statuses(path, scripts, gates, status):
 def test_an_undecided_gate_says_what_would_decide_it(path):
     run = make_run(path, [1, Leaning(0.9), ERROR, BROKEN])
     (gate,) = summarise(run, gates="quality>=0.7").gates
-    assert all(word in gate.reason for word in ("25.0%", "--triage", "--resume", "unreadable"))
+    assert all(word in gate.reason for word in ("--triage", "--resume", "unreadable"))
 
 
 def test_a_near_miss_is_shown_with_enough_decimals(path):

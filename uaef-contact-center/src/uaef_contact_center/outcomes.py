@@ -20,6 +20,7 @@ OUTCOMES = (
     Outcome(True, False, Rate("stranded", "unresolved, and reached no person", False)),
 )
 UNDECIDED = "undecided"
+_LOCAL, _EVIDENCE = "local", "evidence"
 
 
 class Outcomes(Analysis):
@@ -46,25 +47,50 @@ def diagnosis(containment: MetricScore, resolution: MetricScore) -> Mapping[str,
 
 
 def _share(outcome: Outcome, containment: MetricScore, resolution: MetricScore) -> MetricScore:
-    name = outcome.rate.name
-
-    def like(half: MetricScore, **metadata: float) -> MetricScore:
-        return MetricScore(
-            metric_name=name, status=half.status, reason=half.reason, metadata=metadata
-        )
-
-    for half in (containment, resolution):
+    share = MetricScore(metric_name=outcome.rate.name, score=0, passed=None)
+    halves = [(containment, outcome.contained), (resolution, outcome.resolved)]
+    for half, _ in halves:
         if half.status is Status.SKIPPED:
-            return like(half)
-    for verdict, half in ((outcome.contained, containment), (outcome.resolved, resolution)):
-        if half.score is not None and half.score != verdict:
-            return MetricScore(metric_name=name, score=0, passed=None, decided_by=half.decided_by)
-    unmeasured = [half for half in (containment, resolution) if half.score is None]
-    if not unmeasured:
-        return MetricScore(metric_name=name, score=1, passed=None, decided_by=resolution.decided_by)
-    probability = _probability(outcome, containment, resolution)
-    worst = next((half for half in unmeasured if half.status is Status.ERROR), unmeasured[0])
-    return like(worst) if probability is None else like(worst, probability=probability)
+            return _unscored(outcome, half)
+    against = [half for half, wanted in halves if half.score not in (None, wanted)]
+    if sure := [half for half in against if half.decided_by != _LOCAL]:
+        share.decided_by = min(sure, key=lambda half: half.decided_by != _EVIDENCE).decided_by
+        return share
+    unmeasured = [half for half, _ in halves if half.score is None]
+    if unmeasured and not against:
+        worst = next((half for half in unmeasured if half.status is Status.ERROR), unmeasured[0])
+        share = _unscored(outcome, worst)
+        probability = _probability(outcome, containment, resolution)
+        if probability is None:
+            return share
+        share.metadata["probability"] = value = probability
+    else:
+        share.score = value = float(not against)
+    deciders = [half.decided_by for half, _ in halves]
+    share.decided_by = max(deciders, key=lambda by: (by == _LOCAL, by != _EVIDENCE))
+    if share.decided_by == _LOCAL and not any(_unvouched(half) for half, _ in halves):
+        low, high = _both(*(_range(half, wanted) for half, wanted in halves))
+        share.metadata["plausible"] = [min(low, value), max(high, value)]
+    return share
+
+
+def _unscored(outcome: Outcome, half: MetricScore) -> MetricScore:
+    return MetricScore(metric_name=outcome.rate.name, status=half.status, reason=half.reason)
+
+
+def _unvouched(half: MetricScore) -> bool:
+    return half.decided_by == _LOCAL and half.score is not None and half.plausible is None
+
+
+def _range(half: MetricScore, wanted: bool) -> tuple[float, float]:
+    """How seldom and how often this half is truly as the outcome needs it."""
+    low, high = half.plausible or ((0, 1) if half.score is None else (half.score, half.score))
+    return (low, high) if wanted else (1 - high, 1 - low)
+
+
+def _both(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+    """Fréchet's bounds: the narrowest that hold however the two halves' errors go together."""
+    return round(max(one[0] + other[0] - 1, 0), 6), round(min(one[1], other[1]), 6)
 
 
 def _probability(
@@ -84,4 +110,4 @@ def _probability(
         (False, True): resolved - both,
         (False, False): 1 - contained - resolved + both,
     }
-    return max(cells[outcome.contained, outcome.resolved], 0.0)  # rounding can dip below zero
+    return min(max(cells[outcome.contained, outcome.resolved], 0.0), 1.0)  # they were rounded

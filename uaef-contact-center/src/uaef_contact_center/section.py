@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median
 from typing import Any
 
@@ -20,7 +21,14 @@ _TONES: dict[str, Tone] = {
 _INTENT_KEYS = ("intent", "topic", "category", "task")
 _MOST_INTENTS = 5
 _MOST_STRANDED = 5
+_MOST_SAMPLED = 20
 _OPENING_LENGTH = 44
+_LINE_LENGTH = 78
+_TITLE = "Contact center"
+_INVITATION = (
+    "If these are support conversations, add --suite contact-center to see how many customers the "
+    "bot helped, and who was left stranded and why."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +41,14 @@ class _Judged:
 
 
 def outcome_sections(run: Run) -> list[Section]:
+    if "stranded" not in {metric.name for metric in run.info.metrics}:
+        return [Section(title=_TITLE, blocks=[_INVITATION])] if _could_use_the_suite(run) else []
     judged = [
         _Judged(r.position, r.id, r.labels["outcome"], r.labels.get("cause"), _intent(r))
         for r in run.conversations()
         if "outcome" in r.labels
     ]
-    if not judged or "stranded" not in {metric.name for metric in run.info.metrics}:
+    if not judged:
         return []
     stranded = [one for one in judged if one.outcome == "stranded"]
     escalated = [one for one in judged if one.outcome == "escalated"]
@@ -50,7 +60,25 @@ def outcome_sections(run: Run) -> list[Section]:
         _examples(run, stranded),
         _handoff_wait(run),
     ]
-    return [Section(title="Contact center", blocks=[block for block in blocks if block])]
+    brief = [_main_causes(group) for group in (stranded, escalated) if any(o.cause for o in group)]
+    return [Section(title=_TITLE, blocks=[block for block in blocks if block], brief=brief)]
+
+
+def _could_use_the_suite(run: Run) -> bool:
+    """The user chose no metric, and the first conversations hold a customer's words and a reply."""
+    if any(m.named or m.kind != "code" for m in run.info.metrics):
+        return False
+    traces = (run.trace(record.position) for record in islice(run.conversations(), _MOST_SAMPLED))
+    speakers = ({message.role for message in trace.messages if message.content} for trace in traces)
+    return any(roles >= {MessageRole.USER, MessageRole.ASSISTANT} for roles in speakers)
+
+
+def _main_causes(group: list[_Judged]) -> str:
+    """The commonest, as many as fit a line."""
+    counts = Counter(one.cause for one in group if one.cause)
+    causes = [f"{_in_words(cause)} ({count:,})" for cause, count in counts.most_common(3)]
+    lines = (f"Why {group[0].outcome}: {', '.join(causes[:most])}." for most in (3, 2, 1))
+    return next(line for line in lines if len(line) <= _LINE_LENGTH)
 
 
 def _outcomes(judged: list[_Judged]) -> Bars:
@@ -62,9 +90,11 @@ def _outcomes(judged: list[_Judged]) -> Bars:
         Bar(label=name, count=counts[name], note=note, tone=tone, where={"outcome": name})
         for name, note, tone in kinds
     ]
-    apart = "Undecided conversations are counted apart here; the rates above allow for them."
+    apart = "These are counts of verdicts. The rates above also allow for the undecided."
     note = apart if counts[UNDECIDED] else ""
-    return Bars(kind="whole", title="Outcomes", total=len(judged), bars=bars, note=note)
+    return Bars(
+        kind="whole", title="Outcomes", total=len(judged), bars=bars, note=note, shares=False
+    )
 
 
 def _causes(title: str, group: list[_Judged]) -> Bars | None:

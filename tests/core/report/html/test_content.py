@@ -38,16 +38,17 @@ def path(tmp_path):
 def test_the_top_tells_an_estimate_from_a_measurement(path):
     make_run(path, [1] * 12 + [0] * 4 + [Leaning(0.5), Leaning(0.5), ERROR, SKIP, BROKEN])
     text, figures = text_of(page_of(path)), summarise(path)["quality"]
-    assert "72.2% estimate" in text and "At least 60.0%, at most 80.0%" in text
-    assert f"95% interval {span(figures.low, figures.high)}" in text
-    assert "16 scored 2 undecided 1 error 1 skipped" in text
+    assert "72.2% estimate" in text and "Basis: local judge, unchecked" in text
+    assert "at least" not in text.casefold() and "at most" not in text
+    assert f"95% range {span(figures.low, figures.high)}" in text
+    assert "unchecked 16 1 2 1" in text  # scored, skipped, undecided and errors, in the table
     assert "Not measured 4 of 21 3 undecided or in error 1 unreadable record" in text
 
 
 @pytest.mark.parametrize(("script", "said"), [(ERROR, "unknown"), (SKIP, "Nothing was scored")])
 def test_what_was_not_measured_is_no_figure(path, script, said):
     top = text_of(page_of(make_run(path, [script] * 3))).partition("Gates")[0]
-    assert said in top and "interval 0" not in top and "0.0% estimate" not in top
+    assert said in top and "range 0" not in top and "0.0% estimate" not in top
 
 
 def test_an_unfinished_run_says_so_before_its_figures(path):

@@ -76,6 +76,7 @@ def run(
     scheduler: str | None,
     by: Any,
     gates: tuple[str, ...],
+    details: bool,
     as_json: bool,
     **settings: Any,
 ) -> None:
@@ -121,7 +122,7 @@ def run(
         if never_began and not (as_json or gates):
             warn(f"Nothing was sent. {info.stopped}")
             raise SystemExit(STOPPED_EARLY)
-        raise SystemExit(present(stored, by, gates, as_json))
+        raise SystemExit(present(stored, by, gates, details, as_json))
 
 
 def _names(given: tuple[str, ...]) -> list[str]:

@@ -8,7 +8,7 @@ import click
 
 from uaef.cli.console import say, say_json
 from uaef.errors import UsageError
-from uaef.report import as_text, plugin_sections, summary_json, summary_sections
+from uaef.report import as_text, one_screen, plugin_sections, summary_json, summary_sections
 from uaef.runs import Run
 from uaef.stats import Summary, summarise
 
@@ -31,6 +31,9 @@ shown_gate_option = click.option(
     metavar="'NAME>=0.7'",
     help="Show this gate in place of those given to `uaef run`. Repeatable.",
 )
+details_option = click.option(
+    "--details", is_flag=True, help="Print every figure, where the summary is cut to one screen."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
@@ -43,24 +46,26 @@ def share(text: str) -> float:
 
 
 def summary_options(command: Command) -> Command:
-    return by_option(gate_option(json_option(command)))
+    return by_option(gate_option(details_option(json_option(command))))
 
 
-def present(run: Run, by: str | None, gates: Sequence[str], as_json: bool) -> int:
+def present(run: Run, by: str | None, gates: Sequence[str], details: bool, as_json: bool) -> int:
     """Print the summary of a run that was just made, and return the exit status."""
     try:
         summary = summarise(run, by, gates)
     except UsageError as error:  # a mistyped --by must not hide what was paid for
-        _print(run, summarise(run, gates=gates), as_json)
+        _print(run, summarise(run, gates=gates), details, as_json)
         raise UsageError(f"{error} The run is stored: try `uaef show {run.path} --by`.") from None
-    _print(run, summary, as_json)
+    _print(run, summary, details, as_json)
     return summary.exit_status
 
 
-def _print(run: Run, summary: Summary, as_json: bool) -> None:
+def _print(run: Run, summary: Summary, details: bool, as_json: bool) -> None:
     sections = plugin_sections(run)
     if as_json:
         say_json(summary_json(summary, sections))
+    elif not details and summary.leading and summary.leading.info.headline:
+        say(one_screen(summary, run.info, sections))
     else:
         say(as_text(summary_sections(summary, sections)))
 
@@ -68,9 +73,9 @@ def _print(run: Run, summary: Summary, as_json: bool) -> None:
 @click.command()
 @click.argument("path", metavar="RUN", type=click.Path(path_type=Path))
 @summary_options
-def show(path: Path, by: str | None, gates: Sequence[str], as_json: bool) -> None:
+def show(path: Path, by: str | None, gates: Sequence[str], details: bool, as_json: bool) -> None:
     """Print a stored run's summary."""
     with Run(path) as run:
         summary = summarise(run, by, gates)
-        _print(run, summary, as_json)
+        _print(run, summary, details, as_json)
     raise SystemExit(summary.exit_status)

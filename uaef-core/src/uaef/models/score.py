@@ -1,13 +1,17 @@
 """One metric's finding on one conversation."""
 
 from enum import StrEnum
+from math import ceil
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
 
+from uaef.models import rounding
+
 Fraction = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
 DEFAULT_THRESHOLD = 0.7
+_ROUNDING = 1e-3
 
 
 class Status(StrEnum):
@@ -21,7 +25,8 @@ class MetricScore(BaseModel):
     """Only a `scored` one has a score. It can be built from `score` (0 to 1) or from `percent`.
 
     Keys of `metadata` that core reads: `messages` (the numbers that the score rests on),
-    `probability` (of a 1, when undecided), `per_turn`, `missing_input` and `shortened`.
+    `probability` (of a 1, when undecided), `plausible` (the local judge's error), `per_turn`,
+    `missing_input` and `shortened`.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -71,9 +76,32 @@ class MetricScore(BaseModel):
         return self.metadata.get("probability") if self.status is Status.UNDECIDED else None
 
     @property
+    def plausible(self) -> tuple[float, float] | None:
+        """How low and how high the true share of 1s may be, of conversations judged like this."""
+        value = self.probability if self.score is None else self.score
+        return plausible_range(self.metadata, value)
+
+    @property
     def figure(self) -> str:
         """The percentage as people are shown it, or the status where there is none."""
-        return self.status.value if self.percent is None else f"{self.percent:.3g}%"
+        return self.figure_beside(None)
+
+    def figure_beside(self, threshold: float | None) -> str:
+        """Where the threshold is not known, a failing score stays under the next whole percent."""
+        if self.score is None:
+            return self.status.value
+        if threshold is None:
+            threshold = ceil(self.score * 100) / 100 if self.passed is False else 0
+        return rounding.percent(self.score, marks=[threshold]).replace(".0%", "%")
 
     def __str__(self) -> str:
         return f"{self.metric_name}: {self.figure}. {self.reason}".rstrip()
+
+
+def plausible_range(metadata: dict[str, Any], value: float | None) -> tuple[float, float] | None:
+    """None unless `plausible` is a range around the score or probability."""
+    match metadata.get("plausible"):
+        case [float() | int() as low, float() | int() as high] if value is not None:
+            if 0 <= low <= value + _ROUNDING and value - _ROUNDING <= high <= 1:
+                return min(low, value), max(high, value)
+    return None

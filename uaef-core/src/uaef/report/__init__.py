@@ -7,6 +7,7 @@ from uaef.report.junit import junit_lines
 from uaef.report.markdown import as_markdown
 from uaef.report.overview import summary_json, summary_sections
 from uaef.report.rows import csv_lines, jsonl_lines, score_rows
+from uaef.report.screen import one_screen
 from uaef.report.sections import Bar, Bars, Section, Table, Tone, plugin_sections
 from uaef.report.sheet import sheet_lines
 from uaef.report.terminal import as_text
@@ -24,6 +25,7 @@ __all__ = [
     "csv_lines",
     "jsonl_lines",
     "junit_lines",
+    "one_screen",
     "plugin_sections",
     "score_rows",
     "sheet_lines",

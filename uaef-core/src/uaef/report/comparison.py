@@ -5,8 +5,14 @@ from collections.abc import Iterator
 
 from uaef.report.sections import Section, Table
 from uaef.stats import Comparison, MetricComparison, counted, percent
+from uaef.stats.remedies import in_words
 
 _FLIPS_SHOWN = 10
+_BASES = {
+    "local": "Verdicts are the local judge's, unchecked on this data. Where a conversation has "
+    "changed, the ranges allow for its error.",
+    "judge": "Verdicts are a remote judge's, unchecked. The ranges take them as true.",
+}
 _PAIRINGS = {
     "case_id": "Paired by case_id.",
     "id": "Paired by id, where the opening request matches too.",
@@ -16,13 +22,14 @@ _PAIRINGS = {
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
     header, rows = comparison.table()
-    note = "Changes are in points. The 95% intervals allow for the unmeasured and for many metrics."
+    note = "Changes are in points. The 95% ranges allow for the unmeasured and for many metrics."
     sections = [
         Section(
             title=f"{comparison.candidate} against {comparison.baseline}",
             blocks=[
                 _conclusion(comparison),
                 _PAIRINGS[comparison.paired_by],
+                *_bases(comparison),
                 *comparison.notes,
                 Table(title="", header=header, rows=rows, note=note),
             ],
@@ -37,11 +44,19 @@ def _conclusion(comparison: Comparison) -> str:
     beyond = f" by more than {_points(comparison.margin)}" if comparison.margin else ""
     if failed := [name for name, each in comparison.figures.items() if each.failed]:
         return f"FAILED: the candidate is worse{beyond} on {', '.join(failed)}."
-    if suspect := [name for name, each in comparison.figures.items() if each.undecided]:
+    undecided = {name: each for name, each in comparison.figures.items() if each.undecided}
+    if suspect := [name for name, each in undecided.items() if each.hidden_drop is None]:
         return f"Cannot be decided, but the candidate looks worse{beyond} on {', '.join(suspect)}."
+    if undecided:
+        return f"Cannot be decided: the candidate may be worse{beyond} on {', '.join(undecided)}."
     if comparison.exit_status:
         return "Cannot be decided: not everything could be compared."
     return f"No metric is shown to be worse{beyond}."
+
+
+def _bases(comparison: Comparison) -> list[str]:
+    found = {each.basis for each in comparison.figures.values()}
+    return [words for basis, words in _BASES.items() if basis in found]
 
 
 def _doubts(comparison: Comparison) -> Iterator[str]:
@@ -60,10 +75,9 @@ def _gap(metric: MetricComparison) -> str:
 
 def _doubt(metric: MetricComparison) -> str:
     if metric.undecided:
-        return (
-            "The unmeasured conversations could account for the change. Settle "
-            "undecided ones with --triage and a remote judge, and retry errors with --resume."
-        )
+        effect = "account for the change" if metric.hidden_drop is None else "hide a worsening"
+        judge = ", with the local judge's error," * (metric.basis == "local")
+        return f"What is missing or unmeasured{judge} could {effect}. {in_words(metric.remedies)}"
     if metric.outcome != "unclear":
         return ""
     change = "drop" if metric.higher_is_better else "rise"
@@ -82,7 +96,10 @@ def _flips(comparison: Comparison) -> Iterator[Table]:
                 f"of {counted(metric.pairs or 0, 'pair')}",
                 header=[str(comparison.paired_by), "Baseline", "Candidate"],
                 rows=[
-                    [flip.id, percent(flip.baseline), percent(flip.candidate)]
+                    [
+                        flip.id,
+                        *(percent(v, marks=metric.marks) for v in (flip.baseline, flip.candidate)),
+                    ]
                     for flip in flips[:_FLIPS_SHOWN]
                 ],
                 note=f"And {more:,} more, which --json lists." if more > 0 else "",

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from uaef.models import MetricScore, Status
 from uaef.runs import Run
-from uaef.stats import Summary, percent
+from uaef.stats import Summary
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _GATE_TAGS = {"passed": None, "failed": "failure", "undecided": "error"}
@@ -25,9 +25,10 @@ def junit_lines(run: Run, summary: Summary) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<testsuites name="uaef">'
     ids = {record.position: record.id for record in run.conversations()}
-    for name in summary.metrics:
-        scores = run.scores_of(name)
-        yield _suite(name, [_test(ids[place], score) for place, score in scores if place in ids])
+    for name, metric in summary.metrics.items():
+        scores = (each for each in run.scores_of(name) if each[0] in ids)
+        tests = [_test(ids[place], score, metric.info.threshold) for place, score in scores]
+        yield _suite(name, tests)
     if summary.gates:
         yield _suite(
             "gates", [_Test(g.gate, _GATE_TAGS[g.status], g.reason) for g in summary.gates]
@@ -40,9 +41,9 @@ def junit_lines(run: Run, summary: Summary) -> Iterator[str]:
     yield "</testsuites>"
 
 
-def _test(name: str, score: MetricScore) -> _Test:
+def _test(name: str, score: MetricScore, threshold: float | None) -> _Test:
     if score.status is Status.SCORED:
-        message = f"Scored {percent(score.score)}. {score.reason}"
+        message = f"Scored {score.figure_beside(threshold)}. {score.reason}"
         return _Test(name, None if score.passed else "failure", message)
     if score.status is Status.UNDECIDED:  # CI would show a skip as green
         return _Test(name, "error", f"Undecided. {score.reason}")

@@ -35,12 +35,12 @@ def bars_as_table(bars: Bars) -> Table:
     noted = any(bar.note for bar in bars.bars)
     return Table(
         title="",
-        header=[bars.title, "Count", "Share", *[""] * noted],
+        header=[bars.title, "Count", *["Share"] * bars.shares, *[""] * noted],
         rows=[
             [
                 bar.label,
                 f"{bar.count:,}",
-                percent(bar.count / bars.total if bars.total else None),
+                *[percent(bar.count / bars.total if bars.total else None)] * bars.shares,
                 bar.note,
             ]
             for bar in bars.bars

@@ -8,7 +8,8 @@ from uaef.models import Usage
 from uaef.report.sections import Section
 from uaef.report.tables import further_tables, group_tables, main_table, shown_figures
 from uaef.runs import ProblemRecord
-from uaef.stats import Summary, counted, percent
+from uaef.stats import Summary, counted
+from uaef.stats.figures import too_many
 
 _PROBLEMS_SHOWN = 10
 _UNUSED_NAMED = 5
@@ -25,37 +26,71 @@ def summary_json(summary: Summary, sections: Sequence[Section] = ()) -> dict[str
 
 def summary_sections(summary: Summary, plugins: Sequence[Section] = ()) -> list[Section]:
     """The whole summary, with the sections of plugins in their place."""
-    title = f"{summary.run}: {counted(summary.conversations, 'conversation')}"
-    if summary.unreadable:
-        title += f", {counted(summary.unreadable, 'unreadable record')}"
     figures = shown_figures(summary)
     tables = [main_table(figures), *further_tables(figures)] if figures else []
-    gates = [f"{g.gate} {GATE_WORDS[g.status]}. {g.reason}" for g in summary.gates]
     sections = [
-        Section(title=title, blocks=[*cautions(summary), *_headlines(summary), *tables]),
+        Section(title=title(summary), blocks=[*cautions(summary), *answer(summary), *tables]),
         *plugins,
-        Section(title=f"By {summary.by}, worst first", blocks=[*group_tables(summary)]),
+        group_section(summary),
         *fine_print(summary),
-        Section(title="Gates", blocks=[*gates]),
+        gate_section(summary),
     ]
     return [section for section in sections if section.blocks]
 
 
+def title(summary: Summary) -> str:
+    unreadable = f", {counted(summary.unreadable, 'unreadable record')}" * bool(summary.unreadable)
+    return f"{summary.run}: {counted(summary.conversations, 'conversation')}{unreadable}"
+
+
+def group_section(summary: Summary) -> Section:
+    return Section(title=f"By {summary.by}, worst first", blocks=[*group_tables(summary)])
+
+
+def gate_section(summary: Summary) -> Section:
+    lines = [f"{gate.gate} {GATE_WORDS[gate.status]}. {gate.reason}" for gate in summary.gates]
+    return Section(title="Gates", blocks=[*lines])
+
+
 def cautions(summary: Summary) -> Iterator[str]:
     """What to know before reading any figure."""
-    if summary.stopped:
-        yield f"The run did not finish. {summary.stopped}"
     if not summary.complete:
         yield "An unknown number of conversations is missing. The figures cover only those read."
+    if any(each.unvouched for each in summary.figures.values()):
+        yield "The local judge gave no measure of its error: score this run again."
+    if summary.stopped:
+        yield f"The run did not finish. {summary.stopped}"
     if summary.leading is None:
         yield "Nothing was scored: no metric applied to these conversations."
 
 
+def answer(summary: Summary) -> Iterator[str]:
+    """The rate to raise, and those to bring down, in a sentence."""
+    lead = summary.leading
+    if lead is None or not lead.info.headline:
+        return
+    if lead.estimate is None or too_many(lead.unvouched, lead.applicable):
+        yield f"Too much is unmeasured to say how many conversations count as {lead.info.name}."
+        return
+    harms = "".join(
+        f", and {rate.figure} as {name}"
+        for name, rate in summary.rates.items()
+        if rate.info.higher_is_better is False and rate.estimate is not None and rate is not lead
+    )
+    figure = lead.figure if lead.exact else f"An estimated {lead.figure}"
+    yield f"{figure} of conversations ({lead.range()}) count as {lead.info.name}{harms}."
+
+
 def fine_print(summary: Summary) -> list[Section]:
-    method = [*_input(summary), *_who_decided(summary), _usage(summary.usage)]
+    method = [
+        *_formats(summary),
+        *input_notes(summary),
+        *_who_decided(summary),
+        usage_in_words(summary.usage),
+    ]
     sections = [
         Section(title="Not scored", blocks=[*_unscored(summary)]),
-        Section(title="Unreadable", blocks=[*_unreadable(summary)]),
+        Section(title="Unreadable", blocks=[*unreadable_lines(summary)]),
         Section(title="How it was measured", blocks=[*method]),
     ]
     return [section for section in sections if section.blocks]
@@ -66,22 +101,6 @@ def deciders(summary: Summary) -> list[tuple[str, int]]:
     counts = sum((Counter(m.decided_by) for m in summary.metrics.values()), Counter[str]())
     ranked = sorted(counts.most_common(), key=lambda each: each[0] == "evidence")
     return [(DECIDERS.get(by, by), count) for by, count in ranked if by != "code"]
-
-
-def _headlines(summary: Summary) -> Iterator[str]:
-    """The rate to raise, and those to bring down."""
-    for rate in summary.rates.values():
-        if not rate.applicable or not (rate.info.headline or rate.info.higher_is_better is False):
-            continue
-        bounds = f"at least {percent(rate.floor)}, at most {percent(rate.ceiling)}"
-        if rate.estimate is None:
-            figure = f"{bounds}; no estimate"
-        elif rate.exact:
-            figure = percent(rate.estimate)
-        else:
-            figure = f"an estimated {percent(rate.estimate)} ({bounds})"
-        meaning = f" ({rate.info.description.rstrip('.')})" if rate.info.description else ""
-        yield f"{rate.info.name.capitalize()}{meaning}: {figure}"
 
 
 def _unscored(summary: Summary) -> Iterator[str]:
@@ -105,16 +124,19 @@ def _unscored(summary: Summary) -> Iterator[str]:
         yield f"Skipped everywhere, as they do not apply: {listed}."
 
 
-def _unreadable(summary: Summary) -> Iterator[str]:
+def unreadable_lines(summary: Summary) -> Iterator[str]:
     for problem in summary.problems[:_PROBLEMS_SHOWN]:
         yield str(ProblemRecord(**dict(problem)))
     if summary.unreadable > _PROBLEMS_SHOWN:
         yield f"And {summary.unreadable - _PROBLEMS_SHOWN:,} more, which `uaef show --json` lists."
 
 
-def _input(summary: Summary) -> Iterator[str]:
+def _formats(summary: Summary) -> Iterator[str]:
     if summary.formats:
         yield f"Read as {', '.join(f'{name} ({n:,})' for name, n in summary.formats.items())}."
+
+
+def input_notes(summary: Summary) -> Iterator[str]:
     if summary.speakers:
         roles = ", ".join(f"{name} as {role}" for name, role in summary.speakers.items())
         yield f"Speakers were read: {roles}."
@@ -128,7 +150,7 @@ def _who_decided(summary: Summary) -> Iterator[str]:
         yield "Every score was computed by code."
 
 
-def _usage(usage: Usage) -> str:
+def usage_in_words(usage: Usage) -> str:
     if not usage.requests:
         parts = ["No requests: nothing was sent to a remote judge"]
     else:

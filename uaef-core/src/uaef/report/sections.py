@@ -27,6 +27,8 @@ class Bars(BaseModel):
     """What the shares are of."""
     bars: list[Bar]
     note: str = ""
+    shares: bool = True
+    """False shows the counts alone, where a share would compete with a rate."""
 
 
 class Table(BaseModel):
@@ -41,6 +43,8 @@ class Section(BaseModel):
     title: str
     blocks: list[Bars | Table | str]
     """A string is a paragraph of plain text."""
+    brief: list[str] | None = None
+    """Lines that stand for it in the one-screen summary. Without them it is shown whole."""
 
 
 def plugin_sections(run: Run) -> list[Section]:

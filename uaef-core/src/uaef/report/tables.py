@@ -9,6 +9,12 @@ from uaef.stats.groups import SMALL_GROUP
 
 _GROUPS_SHOWN = 40
 _GROUP_COLUMNS = 3
+_GROUNDS = {
+    "local": "Verdicts by the local judge are unchecked on your data. The ranges allow for its "
+    "error, for chance and for what was not measured.",
+    "judge": "Verdicts by a remote judge are unchecked. The ranges take them as true, and allow "
+    "for chance and for what was not measured.",
+}
 
 
 def shown_figures(summary: Summary) -> list[MetricSummary]:
@@ -19,17 +25,24 @@ def shown_figures(summary: Summary) -> list[MetricSummary]:
 
 
 def main_table(figures: Sequence[MetricSummary]) -> Table:
-    bounded = not all(m.exact for m in figures)
-    counts = ["Scored", "Skipped", "Undecided", "Errors"]
     return Table(
         title="",
-        header=["Metric", "Result", *["Least–most"] * bounded, "95% interval", *counts],
+        header=[
+            "Metric",
+            "Result",
+            "95% range",
+            "Basis",
+            "Scored",
+            "Skipped",
+            "Undecided",
+            "Errors",
+        ],
         rows=[
             [
                 m.info.name,
                 m.result,
-                *["" if m.exact else span(m.floor, m.ceiling, "–")] * bounded,
-                span(m.low, m.high, "–"),
+                m.range("–"),
+                m.basis or "",
                 *(f"{count:,}" for count in (m.scored, m.skipped, m.undecided, m.errors)),
             ]
             for m in figures
@@ -39,32 +52,40 @@ def main_table(figures: Sequence[MetricSummary]) -> Table:
 
 
 def legend(figures: Sequence[MetricSummary]) -> str:
-    """What to know where something was not measured."""
+    """What the figures rest on, and what to know where something was not measured."""
     inexact = [m for m in figures if not m.exact]
-    estimated = [m for m in inexact if m.estimate is not None]
-    guessed = any(m.undecided for m in estimated)
     notes = {
-        '"est." counts the undecided at the local judge\'s probability.': guessed,
-        '"est." leaves out errors and unreadable records.': estimated and not guessed,
-        '"unknown": over a tenth have neither a score nor a probability.': estimated != inexact,
-        '"Least–most" is the rate if all the unmeasured went one way or the other.': inexact,
-        "To settle them, add --triage with a remote judge.": any(m.undecided for m in inexact),
+        '"unknown": over a tenth have neither a score nor a probability.': any(
+            m.estimate is None for m in inexact
+        ),
+        "To settle the undecided, add --triage with a remote judge.": any(
+            m.undecided for m in inexact
+        ),
     }
-    return " ".join(note for note, applies in notes.items() if applies)
+    return " ".join([*grounds(figures), *(note for note, applies in notes.items() if applies)])
+
+
+def grounds(figures: Sequence[MetricSummary]) -> list[str]:
+    """A sentence for each basis that is not plain counting."""
+    bases = {m.basis for m in figures}
+    said = [words for basis, words in _GROUNDS.items() if basis in bases]
+    if not said and not all(m.exact for m in figures):
+        return ["The ranges allow for chance and for what was not measured."]
+    return said
 
 
 def further_tables(figures: Sequence[MetricSummary]) -> list[Table]:
-    return [table for table in (_corrected(figures), _repeats(figures)) if table.rows]
+    return [table for table in (corrected_table(figures), repeats_table(figures)) if table.rows]
 
 
-def _corrected(figures: Sequence[MetricSummary]) -> Table:
+def corrected_table(figures: Sequence[MetricSummary]) -> Table:
     return Table(
         title="Corrected for the judge's errors, from your labels",
         header=["Metric", "Corrected", "95% interval", "Labels"],
         rows=[
             [
                 m.info.name + " (pass rate)" * rate.pass_rate,
-                percent(rate.estimate),
+                percent(rate.estimate, marks=m.marks),
                 span(rate.low, rate.high),
                 f"{rate.labels:,}",
             ]
@@ -74,7 +95,7 @@ def _corrected(figures: Sequence[MetricSummary]) -> Table:
     )
 
 
-def _repeats(figures: Sequence[MetricSummary]) -> Table:
+def repeats_table(figures: Sequence[MetricSummary]) -> Table:
     telling = [(m, ks) for m in figures if len(ks := _telling_ks(m)) > 1]
     columns = sorted({k for _, ks in telling for k in ks})
     if len(columns) > 6:
@@ -86,7 +107,7 @@ def _repeats(figures: Sequence[MetricSummary]) -> Table:
         rows=[
             [
                 m.info.name + ("" if m.exact else " (est.)"),
-                *(percent(m.pass_k[k] if k in ks else None) for k in columns),
+                *(percent(m.pass_k[k] if k in ks else None, marks=m.marks) for k in columns),
             ]
             for m, ks in telling
         ],
@@ -115,13 +136,13 @@ def group_tables(summary: Summary) -> Iterator[Table]:
     others = others[: _GROUP_COLUMNS - 1]
     yield Table(
         title="",
-        header=[str(summary.by), "Count", lead, "95% interval", *others],
+        header=[str(summary.by), "Count", lead, "95% range", *others],
         rows=[
             [
                 group.value + " *" * group.small,
                 f"{group.conversations:,}",
                 group[lead].result,
-                span(group[lead].low, group[lead].high),
+                group[lead].range(),
                 *(group[name].result for name in others),
             ]
             for group in groups

@@ -1,4 +1,4 @@
-"""Draws sections as plain text, within 100 columns."""
+"""Draws sections as plain text."""
 
 import textwrap
 import unicodedata
@@ -14,22 +14,22 @@ _GAP = "  "
 _NARROWEST = 8
 
 
-def as_text(sections: Sequence[Section]) -> str:
-    return "\n\n".join("\n".join(_section(section)) for section in sections)
+def as_text(sections: Sequence[Section], width: int = WIDTH) -> str:
+    return "\n\n".join("\n".join(_section(section, width)) for section in sections)
 
 
-def _section(section: Section) -> Iterator[str]:
-    yield from _paragraph(section.title, "")
+def _section(section: Section, width: int) -> Iterator[str]:
+    yield from _paragraph(section.title, width, "")
     previous: object = None
     for block in map(_simplified, section.blocks):
         if previous is not None and not (isinstance(block, str) and isinstance(previous, str)):
             yield ""
         if isinstance(block, str):
-            yield from _paragraph(block, _INDENT, hanging=_INDENT)
+            yield from _paragraph(block, width, _INDENT, hanging=_INDENT)
         else:
-            yield from _paragraph(block.title, _INDENT)
-            yield from _table(block)
-            yield from _paragraph(block.note, _INDENT)
+            yield from _paragraph(block.title, width, _INDENT)
+            yield from _table(block, width)
+            yield from _paragraph(block.note, width, _INDENT)
         previous = block
 
 
@@ -43,19 +43,19 @@ def _simplified(block: Bars | Table | str) -> Table | str:
     return f"{block.title}: {', '.join(ranked)}. {block.note}"
 
 
-def _paragraph(text: str, indent: str, hanging: str = "") -> Iterator[str]:
-    return (indent + line for line in _wrap(one_line(text), WIDTH - len(indent), hanging))
+def _paragraph(text: str, width: int, indent: str, hanging: str = "") -> Iterator[str]:
+    return (indent + line for line in _wrap(one_line(text), width - len(indent), hanging))
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: Table, room: int) -> Iterator[str]:
     rows, right = cells(table), figure_columns(table)
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def excess(gap: str) -> int:
-        return len(_INDENT) + sum(widths) + len(gap) * (len(widths) - 1) - WIDTH
+        return len(_INDENT) + sum(widths) + len(gap) * (len(widths) - 1) - room
 
     # Figures can stand closer together, which is better than breaking a metric's name.
-    gap = " " if excess(_GAP) > 0 and all(right[1:]) else _GAP
+    gap = " " if excess(_GAP) > 0 and 2 * sum(right) > len(right) else _GAP
     while excess(gap) > 0 and max(widths) > _NARROWEST:
         widths[widths.index(max(widths))] -= 1
     for row in rows:

@@ -3,13 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from uaef.runs.records import ConversationRecord, MetricInfo, Observation, ProblemRecord, RunInfo
+from uaef.runs.records import (
+    Basis,
+    ConversationRecord,
+    MetricInfo,
+    Observation,
+    ProblemRecord,
+    RunInfo,
+)
 from uaef.runs.run import Run
 
 if TYPE_CHECKING:
     from uaef.runs.recording import estimate_run, record_run
 
 __all__ = [
+    "Basis",
     "ConversationRecord",
     "MetricInfo",
     "Observation",

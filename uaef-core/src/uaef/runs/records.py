@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from uaef.models import Status, Usage
 
+Basis = Literal["code", "judge", "local"]
+
 
 class MetricInfo(BaseModel):
     """A metric as it was run, or a rate that a plugin derived from metrics."""
@@ -70,6 +72,27 @@ class Observation(NamedTuple):
     probability: float | None
     passed: bool | None
     decided_by: str | None
+    basis: Basis = "code"
+    plausible: tuple[float, float] | None = None
+    """The local judge's error: the true share of 1s, of conversations judged like this one."""
+
+    @property
+    def value(self) -> float | None:
+        return self.probability if self.score is None else self.score
+
+    @property
+    def unvouched(self) -> bool:
+        """The local judge gave a verdict, and no measure of its error."""
+        return self.basis == "local" and self.plausible is None and self.score is not None
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """What it counts as in the low end of a rate's range, and in the high end."""
+        if self.plausible:
+            return self.plausible
+        if self.score is None or self.basis == "local":
+            return 0.0, 1.0
+        return self.score, self.score
 
 
 class ProblemRecord(NamedTuple):

@@ -5,13 +5,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic_core import from_json
+
 from uaef.errors import UsageError
 from uaef.models import AgentTrace, MetricScore, Status
+from uaef.models.score import plausible_range
 from uaef.runs import database
+from uaef.runs.basis import basis_of, inherited, states_no_basis
+from uaef.runs.content import content_hash
 from uaef.runs.records import ConversationRecord, MetricInfo, Observation, ProblemRecord, RunInfo
 
 _STATUSES = {status.value: status for status in Status}
@@ -91,16 +96,36 @@ class Run:
 
     def observations(self, metric: str) -> list[Observation]:
         """Much quicker than `scores_of`, where reasons and metadata are not needed."""
+        info = self.metric(metric)
+        with self._reading():
+            found = list(self._observations(info))
+        if info.kind != "rate" or info.judge is None or not any(map(states_no_basis, found)):
+            return found
+        sources = [{s.position: s for s in self.observations(name)} for name in info.derived_from]
+        return [inherited(each, sources) if states_no_basis(each) else each for each in found]
+
+    def _observations(self, metric: MetricInfo) -> Iterator[Observation]:
         query = (
-            "SELECT position, case_id, status, score, probability, scores.passed, decided_by "
+            "SELECT position, case_id, status, score, probability, scores.passed, decided_by, "
+            "CASE WHEN decided_by = 'local' OR status = 'undecided' THEN scores.metadata END "
             "FROM scores JOIN conversations USING (position) WHERE metric = ? ORDER BY position"
         )
+        basis_by = cache(lambda by: basis_of(by, metric, self.info))
+        rows = self._connection.execute(query, [metric.name])
+        for position, case, status, score, chance, passed, by, metadata in rows:
+            basis, plausible = basis_by(by), None
+            if metadata:
+                plausible = plausible_range(from_json(metadata), chance if score is None else score)
+                if plausible or score is None:
+                    basis = "local"
+            status, passed = _STATUSES[status], _flag(passed)
+            yield Observation(position, case, status, score, chance, passed, by, basis, plausible)
+
+    def content(self, position: int) -> int:
+        """Equal for conversations in which the same was said and done."""
+        stored = self._value("SELECT json FROM transcripts WHERE position = ?", position)
         with self._reading():
-            rows = self._connection.execute(query, [self.metric(metric).name])
-            return [
-                Observation(position, case, _STATUSES[status], score, chance, _flag(passed), by)
-                for position, case, status, score, chance, passed, by in rows
-            ]
+            return content_hash(stored or "")
 
     def common_reasons(self, metric: str, status: Status, most: int = 3) -> list[tuple[str, int]]:
         """The commonest reasons for a status, with their counts."""

@@ -185,10 +185,7 @@ def _correct(
     labels: Mapping[int, float],
     size: int,
 ) -> CorrectedRate:
-    guesses = {
-        position: each.probability if each.score is None else each.score
-        for position, each in population.items()
-    }
+    guesses = {position: each.value for position, each in population.items()}
     typical = fmean([guess for guess in guesses.values() if guess is not None] or [0.5])
 
     def corrected(known: Mapping[int, float]) -> tuple[float, tuple[float, float]]:

@@ -1,23 +1,28 @@
 """Is the candidate worse than the baseline?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from uaef.errors import UsageError
 from uaef.models.notebook import html_table
-from uaef.runs import MetricInfo, Observation, Run
+from uaef.runs import Basis, MetricInfo, Run
 from uaef.stats.changes import POWER
-from uaef.stats.contrast import Contrast, mirrored, paired_contrast, unpaired_contrast
+from uaef.stats.contrast import Contrast, Side, mirrored, paired_contrast, unpaired_contrast
+from uaef.stats.figures import least_sure
 from uaef.stats.intervals import ALPHA, Interval, critical_value
 from uaef.stats.likeness import Coverage, coverage_faults, method_differences
-from uaef.stats.pairing import PairedBy, Pairing, pair
+from uaef.stats.pairing import PairedBy, Pairing, missing, pair
+from uaef.stats.remedies import Doubts, Remedy, remedies
 from uaef.stats.source import RunSource, is_complete, opened
 from uaef.stats.summary import FAILED, INCONCLUSIVE
 from uaef.stats.wording import counted, percent, points
 
 _ROUNDING = 1e-12
+# What may go unseen without stopping a release, so that a stray error or lost chat does not.
+_NEGLIGIBLE = 0.03 + _ROUNDING
 
 
 class Flip(BaseModel):
@@ -34,7 +39,8 @@ class MetricComparison(BaseModel):
     candidate: float | None = None
     """Both are withheld where either run has no estimate."""
     estimated: bool = False
-    """Something was not measured, so they are estimates."""
+    """Something was not measured, or rests on the local judge, so they are estimates."""
+    basis: Basis | None = None
     delta: float | None = None
     """Candidate less baseline, with undecided conversations at their probability."""
     low: float | None = None
@@ -44,7 +50,11 @@ class MetricComparison(BaseModel):
     """It is worse by more than the margin."""
     comparable: bool = True
     undecided: bool = False
-    """It would have failed, but the unmeasured conversations could account for the change."""
+    """What could not be seen could account for a drop, or could hide one."""
+    hidden_drop: float | None = None
+    """How large a worsening could be hidden, where none shows."""
+    remedies: list[Remedy] = Field(default_factory=list)
+    """What would decide it, cheapest first."""
     reasons: list[str] = Field(default_factory=list)
     """What stands in the way of comparing it."""
     detectable_drop: float | None = None
@@ -52,16 +62,22 @@ class MetricComparison(BaseModel):
     pairs: int | None = None
     flipped: list[Flip] = Field(default_factory=list)
     """Worst first."""
+    marks: list[float] = Field(default_factory=list, exclude=True)
+    """The threshold that rounding must not carry a figure onto."""
+    margin: float = Field(0, exclude=True)
 
     @property
     def rates(self) -> list[str]:
         """The baseline's and the candidate's, as text."""
         mark = "est. " if self.estimated and self.baseline is not None else ""
-        return [mark + percent(rate) for rate in (self.baseline, self.candidate)]
+        return [mark + percent(rate, marks=self.marks) for rate in (self.baseline, self.candidate)]
 
     @property
     def interval(self) -> str:
-        return points(None) if self.low is None else f"{points(self.low)} to {points(self.high)}"
+        if self.low is None:
+            return points(None)
+        limit = self.margin if self.higher_is_better is False else -self.margin
+        return " to ".join(points(end, [limit]) for end in (self.low, self.high))
 
     @property
     def outcome(self) -> str:
@@ -106,7 +122,7 @@ class Comparison(BaseModel):
 
     def table(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows, as text."""
-        return ["Metric", "Baseline", "Candidate", "Change", "Interval", "Verdict"], [
+        return ["Metric", "Baseline", "Candidate", "Change", "Range", "Verdict"], [
             [n, *m.rates, points(m.delta), m.interval, m.outcome] for n, m in self.figures.items()
         ]
 
@@ -129,6 +145,8 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
     with opened(baseline) as old, opened(candidate) as new:
         shared = _shared_metrics(old, new)
         pairing = pair(old, new)
+        lacking = missing(old, new, pairing)
+        contents = cache(old.content), cache(new.content)
         comparison = Comparison(
             baseline=str(old.path),
             candidate=str(new.path),
@@ -136,7 +154,7 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
             paired_by=pairing.by if pairing else None,
             margin=margin,
             complete=all(is_complete(run) and not run.info.stopped for run in (old, new)),
-            notes=list(_notes(old, new, pairing)),
+            notes=list(_notes(old, new, pairing, lacking)),
         )
         obstacles = {name: _obstacles(old, new, *sides) for name, sides in shared.items()}
         tested = [
@@ -152,9 +170,9 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
             if not result.reasons:
                 # Metrics and rates each get half of the 5% chance of a false alarm.
                 z = critical_value(ALPHA / max(tested.count(is_rate), 1))
-                contrast = _contrast(old, new, info, pairing, z)
-                if contrast:
-                    result = _judge(info, contrast, before.coverage, after.coverage, margin, z)
+                sides = _side(old, info, contents[0]), _side(new, info, contents[1])
+                if contrast := _contrast(*sides, info, pairing, z):
+                    result = _judge(before, after, contrast, lacking, margin, z)
                 else:
                     result.reasons = ["No pair was measured in both runs."]
             (comparison.rates if is_rate else comparison.metrics)[name] = result
@@ -193,56 +211,94 @@ def _obstacles(old: Run, new: Run, before: _Measured, after: _Measured) -> list[
     ]
 
 
-def _contrast(
-    old: Run, new: Run, info: MetricInfo, pairing: Pairing | None, z: float
-) -> Contrast | None:
-    def scores(run: Run) -> Sequence[Observation]:
-        observations = run.observations(info.name)
-        return mirrored(observations) if info.higher_is_better is False else observations
+def _side(run: Run, info: MetricInfo, content: Callable[[int], int]) -> Side:
+    observations = run.observations(info.name)
+    return Side(mirrored(observations) if info.higher_is_better is False else observations, content)
 
+
+def _contrast(
+    old: Side, new: Side, info: MetricInfo, pairing: Pairing | None, z: float
+) -> Contrast | None:
     if pairing is None:
-        return unpaired_contrast(scores(old), scores(new), z)
+        return unpaired_contrast(old, new, z)
     threshold = 0.5 if info.threshold is None else info.threshold
-    return paired_contrast(scores(old), scores(new), pairing, threshold, z)
+    return paired_contrast(old, new, pairing, threshold, z)
 
 
 def _judge(
-    info: MetricInfo, contrast: Contrast, old: Coverage, new: Coverage, margin: float, z: float
+    before: _Measured, after: _Measured, contrast: Contrast, lacking: int, margin: float, z: float
 ) -> MetricComparison:
-    """The interval covers both chance and every way that the unmeasured could have fallen."""
+    """The range covers chance, and all that the unseen and the local judge's error could do."""
+    info, old, new = before.info, before.coverage, after.coverage
     change, reasons = contrast.change, list(coverage_faults(old, new))
-    unseen = max(old.share(old.unreadable), new.share(new.unreadable))
-    if reasons:
-        unseen = min(unseen + abs(old.share(old.skipped) - new.share(new.skipped)), 1)
-    least = contrast.bounds.low * (1 - unseen) - unseen
-    most = contrast.bounds.high * (1 - unseen) + unseen
-    if reasons:  # unlike runs get a verdict only if it survives the worst case and chance together
-        least, most = least + change.low - change.delta, most + change.high - change.delta
+    least, most = _limits(contrast, old, new, lacking, unlike=bool(reasons))
     low, high = max(min(change.low, least), -1), min(max(change.high, most), 1)
-
+    basis = least_sure([old.basis, new.basis])
     result = MetricComparison(
         higher_is_better=info.higher_is_better,
         reasons=reasons,
         comparable=not reasons or high < -margin or low > 0,
-        estimated=bool(old.unmeasured or new.unmeasured),
+        estimated=bool(old.unmeasured or new.unmeasured or basis == "local"),
+        basis=basis,
         pairs=contrast.pairs,
+        marks=[] if info.threshold is None else [info.threshold],
+        margin=margin,
     )
     if info.higher_is_better is not None:
-        result.failed = high < -margin - _ROUNDING
-        result.undecided = not result.failed and change.high < -margin - _ROUNDING
+        limit = -margin - _ROUNDING
+        looks_worse = change.high < limit
+        blind = least < limit and change.delta - least > _NEGLIGIBLE
+        result.failed = high < limit
+        result.undecided = not result.failed and (looks_worse or blind)
+        if blind and not looks_worse:
+            result.hidden_drop = min(-least, 1)
+    if result.undecided:
+        doubts = Doubts(
+            old.unvouched + new.unvouched,
+            old.undecided + new.undecided,
+            old.errors + new.errors,
+            old.unreadable + new.unreadable,
+            lacking,
+        )
+        rough = contrast.misjudged > max(abs(change.delta + margin), _NEGLIGIBLE)
+        result.remedies = remedies(doubts, judge_too_rough=rough)
     if info.higher_is_better is not None and result.comparable:
         result.verdict = "worse" if high < -_ROUNDING else "better" if low > 0 else "unclear"
-        if change.detectable is not None:
-            # The part of a drop that falls on scored conversations must clear what the unmeasured
-            # could hide, and do so four times in five.
-            hidden = most - change.delta + change.detectable * POWER / (z + POWER)
-            scored = 1 - new.unmeasured / (new.total - new.skipped)
-            needed = max(change.detectable, hidden / scored) + margin
-            result.detectable_drop = needed if needed <= contrast.baseline else None
+        result.detectable_drop = _detectable(contrast, most, new, margin, z)
     _set_figures(result, contrast, Interval(low, high))
     if not (old.has_estimate and new.has_estimate):
         result.baseline = result.candidate = None
     return result
+
+
+def _limits(
+    contrast: Contrast, old: Coverage, new: Coverage, lacking: int, *, unlike: bool
+) -> Interval:
+    """The contrast's bounds, stretched for the conversations that it could not take in."""
+    unseen = max(old.share(old.unreadable), new.share(new.unreadable))
+    if unlike:
+        unseen = min(unseen + abs(old.share(old.skipped) - new.share(new.skipped)), 1)
+    # What the candidate lacks may have got worse. It is no excuse for a drop in the rest.
+    lost = max(unseen, old.share(lacking))
+    least = contrast.bounds.low * (1 - lost) - lost
+    most = contrast.bounds.high * (1 - unseen) + unseen
+    if not unlike:
+        return Interval(least, most)
+    change = contrast.change  # a verdict must then survive the worst case and chance together
+    return Interval(least + change.low - change.delta, most + change.high - change.delta)
+
+
+def _detectable(
+    contrast: Contrast, most: float, new: Coverage, margin: float, z: float
+) -> float | None:
+    """The part of a drop that is measured must clear what the rest could hide, four times in 5."""
+    change = contrast.change
+    if change.detectable is None:
+        return None
+    hidden = most - change.delta + change.detectable * POWER / (z + POWER)
+    measured = 1 - new.unmeasured / (new.total - new.skipped)
+    needed = max(change.detectable, hidden / measured) + margin
+    return needed if needed <= contrast.baseline else None
 
 
 def _set_figures(result: MetricComparison, contrast: Contrast, interval: Interval) -> None:
@@ -261,7 +317,9 @@ def _set_figures(result: MetricComparison, contrast: Contrast, interval: Interva
     ]
 
 
-def _notes(old: Run, new: Run, pairing: Pairing | None) -> Iterator[str]:
+def _notes(old: Run, new: Run, pairing: Pairing | None, lacking: int) -> Iterator[str]:
+    if lacking and not pairing:
+        yield f"The candidate has only {len(new):,} conversations to the baseline's {len(old):,}."
     for role, run, other, partnered in (
         ("baseline", old, new, pairing.baseline if pairing else None),
         ("candidate", new, old, pairing.candidate if pairing else None),

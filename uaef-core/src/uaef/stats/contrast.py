@@ -1,9 +1,8 @@
 """What two runs' scores for one metric say about each other. Here a higher score is better."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import fsum
-from statistics import fmean
 from typing import NamedTuple
 
 from uaef.metrics.base import reaches
@@ -14,24 +13,29 @@ from uaef.stats.intervals import Interval, Moments, moments
 from uaef.stats.pairing import Key, Pairing
 
 
+class Side(NamedTuple):
+    """One metric in one run."""
+
+    observations: Sequence[Observation]
+    content: Callable[[int], int]
+    """By position; equal for conversations in which the same was said and done."""
+
+
 class Contrast(NamedTuple):
     baseline: float
     candidate: float
     change: Change
     """With undecided conversations at their probability."""
     bounds: Interval
-    """The least and most that the change can be, as the unmeasured conversations fall."""
+    """The least and most that the change can be, given the unmeasured and the judge's error."""
+    misjudged: float
+    """The drop that the error of the local judge's verdicts alone could hide."""
     pairs: int | None = None
     flips: Sequence[tuple[str, float, float]] = ()
 
 
-class _Side(NamedTuple):
-    """One case in one run, or a whole run."""
-
-    value: float | None
-    floor: float
-    unmeasured: float
-    passing: float
+_Cases = Sequence[Sequence[Observation]]
+"""Each weighs the same, and so do its trials. An unpaired run is one case."""
 
 
 def mirrored(observations: Sequence[Observation]) -> list[Observation]:
@@ -40,84 +44,101 @@ def mirrored(observations: Sequence[Observation]) -> list[Observation]:
         each._replace(
             score=None if each.score is None else 1 - each.score,
             probability=None if each.probability is None else 1 - each.probability,
+            plausible=each.plausible and (1 - each.plausible[1], 1 - each.plausible[0]),
         )
         for each in observations
     ]
 
 
 def paired_contrast(
-    baseline: Sequence[Observation],
-    candidate: Sequence[Observation],
-    pairing: Pairing,
-    threshold: float,
-    z: float,
+    baseline: Side, candidate: Side, pairing: Pairing, threshold: float, z: float
 ) -> Contrast | None:
-    olds = _cases(baseline, pairing.baseline, threshold)
-    news = _cases(candidate, pairing.candidate, threshold)
-    before, after, lows, highs, flips = [], [], [], [], []
-    for key, old in olds.items():
-        new = news.get(key)
-        if new is None:
-            continue
-        low, high = _bounds(old, new)
-        alike = min(old.unmeasured, new.unmeasured)  # unmeasured in both counts as unchanged
-        lows.append(low + alike)
-        highs.append(high - alike)
-        if old.value is not None and new.value is not None:
-            before.append(old.value)
-            after.append(new.value)
-            if old.passing != new.passing and not (old.unmeasured or new.unmeasured):
-                flips.append((key.name, old.value, new.value))
+    olds = _cases(baseline.observations, pairing.baseline)
+    news = _cases(candidate.observations, pairing.candidate)
+    shared = [key for key in olds if key in news]
+    before, after, flips = [], [], []
+    for key in shared:
+        old, new = _level(olds[key]), _level(news[key])
+        if old is not None and new is not None:
+            before.append(old)
+            after.append(new)
+            if _flipped(olds[key], news[key], threshold):
+                flips.append((key.name, old, new))
     if not before:
         return None
     return Contrast(
-        fmean(before),
-        fmean(after),
+        fsum(before) / len(before),
+        fsum(after) / len(after),
         paired_change(before, after, z),
-        Interval(fmean(lows), fmean(highs)),
+        *_bounds([olds[key] for key in shared], [news[key] for key in shared], baseline, candidate),
         len(before),
         sorted(flips, key=lambda flip: flip[2] - flip[1]),
     )
 
 
-def unpaired_contrast(
-    baseline: Sequence[Observation], candidate: Sequence[Observation], z: float
-) -> Contrast | None:
-    before, after = _moments(baseline), _moments(candidate)
+def unpaired_contrast(baseline: Side, candidate: Side, z: float) -> Contrast | None:
+    old, new = applicable(baseline.observations), applicable(candidate.observations)
+    before, after = _moments(old), _moments(new)
     if before is None or after is None:
         return None
-    bounds = _bounds(_side(applicable(baseline), 1), _side(applicable(candidate), 1))
-    return Contrast(before.mean, after.mean, unpaired_change(before, after, z), bounds)
+    bounds = _bounds([old], [new], baseline, candidate)
+    return Contrast(before.mean, after.mean, unpaired_change(before, after, z), *bounds)
 
 
-def _bounds(old: _Side, new: _Side) -> Interval:
-    change = new.floor - old.floor
-    return Interval(change - old.unmeasured, change + new.unmeasured)
+def _bounds(old: _Cases, new: _Cases, baseline: Side, candidate: Side) -> tuple[Interval, float]:
+    """A conversation that both runs hold, judged alike, has one truth: its doubt cancels out."""
+    certain: list[float] = []
+    doubtful: defaultdict[tuple[int, float | None, float, float], float] = defaultdict(float)
+    for cases, side, sign in ((old, baseline, -1), (new, candidate, 1)):
+        for each, weight in _weighted(cases, sign):
+            low, high = each.bounds
+            if low == high:
+                certain.append(weight * low)
+            else:
+                doubtful[side.content(each.position), each.score, low, high] += weight
+    least, most, misjudged = [fsum(certain)], [fsum(certain)], []
+    for (_, score, low, high), weight in doubtful.items():
+        worst, best = (low, high) if weight > 0 else (high, low)
+        least.append(weight * worst)
+        most.append(weight * best)
+        if score is not None:
+            misjudged.append(weight * (score - worst))
+    return Interval(fsum(least), fsum(most)), fsum(misjudged)
+
+
+def _weighted(cases: _Cases, sign: int) -> Iterator[tuple[Observation, float]]:
+    for trials in cases:
+        weight = sign / (len(trials) * len(cases))
+        for each in trials:
+            yield each, weight
 
 
 def _moments(observations: Sequence[Observation]) -> Moments | None:
-    known = [each for each in observations if (each.score, each.probability) != (None, None)]
-    values = [each.score or each.probability or 0.0 for each in known]
-    return moments(values, case_keys(known)) if known else None
+    known = [each for each in observations if each.value is not None]
+    return moments([each.value or 0.0 for each in known], case_keys(known)) if known else None
 
 
 def _cases(
-    observations: Sequence[Observation], keys: Mapping[int, Key], threshold: float
-) -> dict[Key, _Side]:
+    observations: Sequence[Observation], keys: Mapping[int, Key]
+) -> dict[Key, list[Observation]]:
     members: defaultdict[Key, list[Observation]] = defaultdict(list)
     for each in applicable(observations):
         if each.position in keys:
             members[keys[each.position]].append(each)
-    return {key: _side(trials, threshold) for key, trials in members.items()}
+    return members
 
 
-def _side(trials: Sequence[Observation], threshold: float) -> _Side:
-    scores = [each.score for each in trials if each.score is not None]
-    known = scores + [each.probability for each in trials if each.probability is not None]
-    count = len(trials)
-    return _Side(
-        fsum(known) / len(known) if known else None,
-        fsum(scores) / count,
-        1 - len(scores) / count,
-        len([score for score in scores if reaches(score, threshold)]) / count,
-    )
+def _level(trials: Sequence[Observation]) -> float | None:
+    known = [value for each in trials if (value := each.value) is not None]
+    return fsum(known) / len(known) if known else None
+
+
+def _flipped(old: Sequence[Observation], new: Sequence[Observation], threshold: float) -> bool:
+    before, after = _passing(old, threshold), _passing(new, threshold)
+    return before != after and None not in (before, after)
+
+
+def _passing(trials: Sequence[Observation], threshold: float) -> float | None:
+    """None unless every trial was scored."""
+    passes = [reaches(each.score, threshold) for each in trials if each.score is not None]
+    return sum(passes) / len(trials) if len(passes) == len(trials) else None

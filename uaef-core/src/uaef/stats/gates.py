@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from uaef.errors import UsageError
 from uaef.runs import MetricInfo
 from uaef.stats.figures import Figures
+from uaef.stats.remedies import Doubts, Remedy, in_words, remedies
 from uaef.stats.source import RunSource, opened
-from uaef.stats.wording import counted, percent
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _GATE = re.compile(r"\s*([^\s<>=]+)\s*(>=|<=|>|<)\s*(\d+\.?\d*|\.\d+)\s*(%?)\s*")
@@ -39,6 +39,8 @@ class GateResult(BaseModel):
     metric: str
     status: GateStatus
     reason: str
+    remedies: list[Remedy] = Field(default_factory=list)
+    """What would decide it, cheapest first."""
 
 
 def parse_gate(text: str) -> Gate:
@@ -91,13 +93,22 @@ def kept_gates(source: RunSource) -> list[str]:
         return list(run.document("gates") or [])
 
 
+def marks_of(metric: MetricInfo, gates: Sequence[Gate]) -> list[float]:
+    """The levels that a reader holds the metric's figures against."""
+    levels = [metric.threshold, *(gate.threshold for gate in gates if gate.metric == metric.name)]
+    return [level for level in levels if level is not None]
+
+
 def decide(gate: Gate, figures: Figures, unreadable: int, *, complete: bool) -> GateResult:
-    """A gate is decided only if no way that the unmeasured could have fallen would change it."""
+    """A gate is decided only if the range, less its part for chance, lies on one side of it."""
 
-    def result(status: GateStatus, reason: str) -> GateResult:
-        return GateResult(gate=str(gate), metric=gate.metric, status=status, reason=reason)
+    def result(status: GateStatus, reason: str, steps: Sequence[Remedy] = ()) -> GateResult:
+        reason = f"{reason} {in_words(steps)}" if steps else reason
+        return GateResult(
+            gate=str(gate), metric=gate.metric, status=status, reason=reason, remedies=[*steps]
+        )
 
-    if figures.floor is None or figures.ceiling is None:
+    if figures.plausible is None:
         return result("undecided", "The metric was skipped everywhere, so nothing was scored.")
     if not complete:
         return result(
@@ -105,28 +116,22 @@ def decide(gate: Gate, figures: Figures, unreadable: int, *, complete: bool) -> 
             "An unknown number of conversations is missing. Mend the input, or finish the run "
             "with --resume.",
         )
-    floor, ceiling = (_beside(rate, gate.threshold) for rate in (figures.floor, figures.ceiling))
-    if not figures.scored:
-        return result("undecided", f"Nothing was scored. {_remedy(figures, unreadable)}")
-    holds = gate.holds(figures.floor)
-    if holds != gate.holds(figures.ceiling):
-        reason = f"The rate lies between {floor} and {ceiling}. {_remedy(figures, unreadable)}"
-        return result("undecided", reason)
-    rate = floor if figures.exact else f"{floor} to {ceiling}, however the unmeasured ones fell"
-    return result("passed" if holds else "failed", f"The rate is {rate}.")
+    rate = f"The rate is {figures.result}"
+    if figures.plausible == (0, 1) or _straddles(gate, *figures.plausible):
+        rough = figures.estimate is not None and _straddles(
+            gate, *(figures.estimate + error for error in figures.judge_error)
+        )
+        doubts = Doubts(figures.unvouched, figures.undecided, figures.errors, unreadable)
+        steps = remedies(doubts, judge_too_rough=rough)
+        return result("undecided", f"{rate}, and could lie on either side.", steps)
+    if figures.basis == "local":
+        rate += ", and the local judge's error could not carry it across"
+    elif not figures.exact:
+        rate += ", and the unmeasured could not carry it across"
+    if figures.basis == "judge":
+        rate += " (remote judge, unchecked)"
+    return result("passed" if gate.holds(figures.plausible.low) else "failed", f"{rate}.")
 
 
-def _beside(rate: float, threshold: float) -> str:
-    """With as many decimals as it takes to tell the two apart."""
-    differing = (d for d in range(1, 7) if percent(rate, d) != percent(threshold, d))
-    return percent(rate, next(differing, 1))
-
-
-def _remedy(figures: Figures, unreadable: int) -> str:
-    steps = {
-        f"settle the {figures.undecided:,} undecided with --triage and a remote judge "
-        "(--judge bedrock)": figures.undecided,
-        f"retry the {counted(figures.errors, 'error')} with --resume": figures.errors,
-        f"mend the {counted(unreadable, 'unreadable record')}": unreadable,
-    }
-    return f"To decide it: {'; '.join(step for step, count in steps.items() if count)}."
+def _straddles(gate: Gate, low: float, high: float) -> bool:
+    return gate.holds(low) != gate.holds(high)

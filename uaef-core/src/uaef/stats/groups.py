@@ -50,14 +50,16 @@ class Grouping:
             for value, size in sizes.items()
         }
 
-    def add(self, metric: MetricInfo, observations: Sequence[Observation]) -> None:
+    def add(
+        self, metric: MetricInfo, observations: Sequence[Observation], marks: Sequence[float]
+    ) -> None:
         members: defaultdict[str, list[Observation]] = defaultdict(list)
         for observation in observations:
             for value in self._values.get(observation.position, ()):
                 members[value].append(observation)
         for value, group in self._groups.items():
             figures = group.rates if metric.kind == "rate" else group.metrics
-            figures[metric.name] = measure(members[value])
+            figures[metric.name] = measure(members[value], marks=marks)
 
     def worst_first(self, metric: MetricInfo) -> list[Group]:
         return sorted(
@@ -71,9 +73,7 @@ def badness(figures: Figures, metric: MetricInfo) -> tuple[int, float]:
     sign = -1 if metric.higher_is_better is False else 1
     if figures.estimate is not None:
         return 0, sign * figures.estimate
-    if figures.floor is None or figures.ceiling is None:
-        return 2, 0
-    return 1, sign * (figures.floor + figures.ceiling)
+    return (1, sign * sum(figures.plausible)) if figures.plausible else (2, 0)
 
 
 def _fields(record: ConversationRecord) -> dict[str, Any]:

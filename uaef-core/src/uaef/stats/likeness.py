@@ -6,8 +6,8 @@ from math import sqrt
 from typing import NamedTuple
 
 from uaef.models import Status
-from uaef.runs import MetricInfo, Observation, RunInfo
-from uaef.stats.figures import too_many
+from uaef.runs import Basis, MetricInfo, Observation, RunInfo
+from uaef.stats.figures import least_sure, too_many
 from uaef.stats.intervals import critical_value
 from uaef.stats.wording import percent
 
@@ -22,21 +22,33 @@ class Coverage(NamedTuple):
 
     total: int
     skipped: int
-    unmeasured: int
     unreadable: int
-    failed: int
-    """The errors and the unreadable."""
+    errors: int
+    undecided: int
+    unmeasured: int
+    """The unreadable, and those with neither a score nor a plausible range."""
     unknown: int
     """The unmeasured that have no probability."""
+    unvouched: int
+    basis: Basis | None
 
     @classmethod
     def of(cls, observations: Sequence[Observation], unreadable: int) -> "Coverage":
         counts = Counter([each.status for each in observations])
+        unranged = [each for each in observations if each.basis == "local" and not each.plausible]
+        undecided = [each for each in unranged if each.status is Status.UNDECIDED]
         failed = counts[Status.ERROR] + unreadable
-        unmeasured = counts[Status.UNDECIDED] + failed
-        unknown = unmeasured - sum(each.probability is not None for each in observations)
-        total = len(observations) + unreadable
-        return cls(total, counts[Status.SKIPPED], unmeasured, unreadable, failed, unknown)
+        return cls(
+            total=len(observations) + unreadable,
+            skipped=counts[Status.SKIPPED],
+            unreadable=unreadable,
+            errors=counts[Status.ERROR],
+            undecided=counts[Status.UNDECIDED],
+            unmeasured=failed + len(undecided),
+            unknown=failed + sum(each.probability is None for each in undecided),
+            unvouched=sum(each.unvouched for each in unranged),
+            basis=least_sure([each.basis for each in observations]),
+        )
 
     def share(self, count: int) -> float:
         return count / self.total if count else 0.0
@@ -67,7 +79,7 @@ def method_differences(
 def coverage_faults(old: Coverage, new: Coverage) -> Iterator[str]:
     for role, run in (("baseline", old), ("candidate", new)):
         relevant = run.total - run.skipped
-        if too_many(run.failed, relevant):
+        if too_many(run.errors + run.unreadable, relevant):
             yield f"Over a tenth of the {role} is in error or unreadable."
         elif run.unknown > _LARGE_GAP * relevant:
             yield f"Over a quarter of the {role} has neither a score nor a probability."

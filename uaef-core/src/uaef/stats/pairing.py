@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from uaef.runs import ConversationRecord, Run
 
 PairedBy = Literal["case_id", "id"]
+_ENOUGH_TRAFFIC = 100
 
 
 class Key(NamedTuple):
@@ -38,6 +39,22 @@ def pair(baseline: Run, candidate: Run) -> Pairing | None:
         if shared and (2 * len(old) >= len(baseline) or 2 * len(new) >= len(candidate)):
             return Pairing(_named(list(shared)), old, new)
     return None
+
+
+def missing(baseline: Run, candidate: Run, pairing: Pairing | None) -> int:
+    """How many of the baseline's conversations the candidate lacks.
+
+    With no pairs, the sizes tell: of a candidate that repeats the baseline's requests, or that has
+    under half as many and is too small to pass for other traffic.
+    """
+    if pairing:
+        return len(baseline) - len(pairing.baseline)
+    fewer = len(baseline) - len(candidate)
+    if fewer <= 0:
+        return 0
+    old, new = ({record.opening for record in run.conversations()} for run in (baseline, candidate))
+    repeats = 2 * len(old & new) > len(new)
+    return fewer if repeats or len(candidate) < min(fewer, _ENOUGH_TRAFFIC) else 0
 
 
 def _keys(run: Run, key_of: Callable[[ConversationRecord], Key | None]) -> dict[int, Key]:

@@ -6,15 +6,24 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from uaef.errors import UsageError
 from uaef.models import Status, Usage
 from uaef.models.notebook import html_table
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.correction import CorrectedRate, kept_corrections
 from uaef.stats.figures import Figures, measure, pass_k
-from uaef.stats.gates import Gate, GateResult, check_gates, decide, find_metric
+from uaef.stats.gates import (
+    Gate,
+    GateResult,
+    check_gates,
+    decide,
+    find_metric,
+    kept_gates,
+    marks_of,
+)
 from uaef.stats.groups import Group, Grouping
 from uaef.stats.source import RunSource, is_complete, opened
-from uaef.stats.wording import counted, span
+from uaef.stats.wording import BASES, counted
 
 FAILED, INCONCLUSIVE = 1, 3
 
@@ -46,12 +55,12 @@ class MetricSummary(Figures):
 
     @classmethod
     def of(
-        cls, run: Run, info: MetricInfo, observations: Sequence[Observation], unreadable: int
+        cls, run: Run, info: MetricInfo, observations: Sequence[Observation], figures: Figures
     ) -> Self:
         def reasons(status: Status) -> list[Reason]:
             return [Reason(reason=r, count=n) for r, n in run.common_reasons(info.name, status)]
 
-        summary = cls(info=info, **dict(measure(observations, unreadable)))
+        summary = cls(info=info, **dict(figures))
         deciders = Counter([each.decided_by for each in observations if each.score is not None])
         summary.decided_by = {by: count for by, count in deciders.most_common() if by}
         if summary.errors:
@@ -70,6 +79,10 @@ class Summary(BaseModel):
     run: str
     conversations: int
     unreadable: int
+    undecided: int = 0
+    """The conversations that any metric left undecided."""
+    errors: int = 0
+    """The conversations on which any metric failed."""
     complete: bool
     """False where an unknown number of conversations is missing from the run."""
     stopped: str | None
@@ -125,13 +138,13 @@ class Summary(BaseModel):
         counts = ["scored", "skipped", "undecided", "errors"]
         return html_table(
             caption,
-            ["Metric", "Result", "95% interval", "Floor to ceiling", *map(str.title, counts)],
+            ["Metric", "Result", "95% range", "Basis", *map(str.title, counts)],
             (
                 [
                     name,
                     each.result,
-                    span(each.low, each.high),
-                    "" if each.exact else span(each.floor, each.ceiling),
+                    each.range(),
+                    BASES[each.basis],
                     *(f"{getattr(each, count):,}" for count in counts),
                 ]
                 for name, each in self.figures.items()
@@ -148,13 +161,20 @@ def summarise(
         grouping = Grouping(stored, by) if by else None
         summary = _outline(stored)
         corrections = kept_corrections(stored)
+        every_gate = checked + _earlier_gates(stored)
+        unscored: dict[Status, set[int]] = {Status.UNDECIDED: set(), Status.ERROR: set()}
         for info in stored.info.metrics:
             observations = stored.observations(info.name)
-            metric = MetricSummary.of(stored, info, observations, summary.unreadable)
+            figures = measure(observations, summary.unreadable, marks_of(info, every_gate))
+            metric = MetricSummary.of(stored, info, observations, figures)
             metric.corrected = corrections.get(info.name)
             (summary.rates if info.kind == "rate" else summary.metrics)[info.name] = metric
             if grouping:
-                grouping.add(info, observations)
+                grouping.add(info, observations, figures.marks)
+            if figures.undecided or figures.errors:
+                for status, positions in unscored.items():
+                    positions.update([e.position for e in observations if e.status is status])
+    summary.undecided, summary.errors = map(len, unscored.values())
     if grouping and summary.leading:
         summary.by, summary.groups = by, grouping.worst_first(summary.leading.info)
     summary.gates = [
@@ -162,6 +182,13 @@ def summarise(
         for gate in checked
     ]
     return summary
+
+
+def _earlier_gates(run: Run) -> list[Gate]:
+    try:
+        return check_gates(kept_gates(run), run.info.metrics)
+    except UsageError:  # `record_run` keeps them unchecked
+        return []
 
 
 def _outline(run: Run) -> Summary:

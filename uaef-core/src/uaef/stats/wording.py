@@ -1,26 +1,29 @@
 """Figures as people read them."""
 
-NO_FIGURE = "–"
+from collections.abc import Sequence
+
+from uaef.models.rounding import NO_FIGURE, decimals_beside, percent
+from uaef.runs import Basis
+
+__all__ = ["BASES", "counted", "percent", "points", "span"]
+
+BASES: dict[Basis | None, str] = {
+    "code": "code",
+    "local": "local judge, unchecked",
+    "judge": "remote judge, unchecked",
+    None: NO_FIGURE,
+}
 
 
-def percent(share: float | None, decimals: int = 1) -> str:
-    """Only all is shown as 100%, and only none as 0%."""
-    if share is None:
-        return NO_FIGURE
-    step = 10.0**-decimals
-    figure = round(share * 100, 9)
-    if 0 < figure < 100:
-        figure = min(max(figure, step), 100 - step)
-    return f"{figure:.{decimals}f}%"
+def span(
+    low: float | None, high: float | None, joint: str = " to ", marks: Sequence[float] = ()
+) -> str:
+    return NO_FIGURE if low is None else joint.join(percent(end, 1, marks) for end in (low, high))
 
 
-def span(low: float | None, high: float | None, joint: str = " to ") -> str:
-    return NO_FIGURE if low is None else f"{percent(low)}{joint}{percent(high)}"
-
-
-def points(change: float | None) -> str:
+def points(change: float | None, marks: Sequence[float] = ()) -> str:
     """A change in percentage points."""
-    return NO_FIGURE if change is None else f"{change * 100:+z.1f}"
+    return NO_FIGURE if change is None else f"{change * 100:+z.{decimals_beside(change, marks)}f}"
 
 
 def counted(count: int, noun: str) -> str:

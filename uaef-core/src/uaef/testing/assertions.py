@@ -30,10 +30,10 @@ def assert_passes(trace: Any, ground_truth: Truth = None, **settings: Any) -> Ev
     subject = "The conversation" if read.id_generated else f"Conversation {read.trace_id}"
     lines = [f"{subject} did not pass{'' if failures else ', because nothing was scored'}."]
     for score in failures:
-        lines += [f"  FAIL {score}", *_messages_at_fault(score, masker)]
+        lines += [f"  FAIL {_told(score)}", *_messages_at_fault(score, masker)]
     for score in result.scores.values():
         if score not in failures and (score.passed or not failures):
-            lines.append(f"  {'ok  ' if score.passed else '    '} {score}")
+            lines.append(f"  {'ok  ' if score.passed else '    '} {_told(score)}")
     raise AssertionError("\n".join(map(_printable, lines)))
 
 
@@ -74,6 +74,10 @@ def assert_called_with(trace: Any, tool: str, /, **arguments: Any) -> None:
         masker = _masker(read)
         shown = _written(wanted.model_copy(update={"arguments": masker.value(arguments)}), masker)
         raise _failure(read, f"No call matches {shown}")
+
+
+def _told(score: MetricScore) -> str:
+    return f"{score} (local judge, unchecked)" if score.plausible else str(score)
 
 
 def _read(trace: Any) -> AgentTrace:

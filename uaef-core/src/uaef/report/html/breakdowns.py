@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from uaef.report.html.filters import Filter, Filters
-from uaef.runs import ConversationRecord, MetricInfo, Observation
-from uaef.stats import Figures
+from uaef.runs import ConversationRecord, Observation
+from uaef.stats import Figures, MetricSummary
 from uaef.stats.figures import measure
 from uaef.stats.groups import NO_VALUE, SMALL_GROUP, badness, group_values
 
@@ -33,13 +33,16 @@ class Breakdown(NamedTuple):
     rest: Part | None
 
 
-def measured_part(chosen: Filter, observations: Mapping[int, Observation]) -> Part:
-    return Part(chosen, measure([observations[p] for p in chosen.positions if p in observations]))
+def measured_part(
+    chosen: Filter, observations: Mapping[int, Observation], marks: Sequence[float]
+) -> Part:
+    members = [observations[p] for p in chosen.positions if p in observations]
+    return Part(chosen, measure(members, marks=marks))
 
 
 def breakdowns(
     records: Sequence[ConversationRecord],
-    metric: MetricInfo,
+    metric: MetricSummary,
     observations: Mapping[int, Observation],
     filters: Filters,
     by: str | None,
@@ -49,14 +52,14 @@ def breakdowns(
     def breakdown(field: str, groups: Mapping[str, list[int]], most: int) -> Breakdown:
         values = sorted(groups, key=lambda value: (-len(groups[value]), value))
         parts = [
-            measured_part(filters.add(field, value, groups[value]), observations)
+            measured_part(filters.add(field, value, groups[value]), observations, metric.marks)
             for value in values[:most]
         ]
         rest = None
         if others := {position for value in values[most:] for position in groups[value]}:
             label = f"({len(values) - most:,} more)"
-            rest = measured_part(filters.add(field, label, others), observations)
-        return Breakdown(field, sorted(parts, key=lambda p: badness(p.figures, metric)), rest)
+            rest = measured_part(filters.add(field, label, others), observations, metric.marks)
+        return Breakdown(field, sorted(parts, key=lambda p: badness(p.figures, metric.info)), rest)
 
     asked = [breakdown(by, grouped(records, by), _MOST_VALUES_ASKED_FOR)] if by else []
     tried = ((field, grouped(records, field)) for field in _fields(records, but=by or ""))

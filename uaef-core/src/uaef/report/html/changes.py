@@ -10,7 +10,7 @@ from uaef.report.html.selection import Selection
 from uaef.report.html.transcript import Data
 from uaef.report.layout import cut
 from uaef.runs import Run
-from uaef.stats import Comparison, Flip, compare, percent
+from uaef.stats import Comparison, MetricComparison, compare, percent
 from uaef.stats.pairing import Key, Pairing, pair
 
 _LONGEST_ID = 200
@@ -49,7 +49,7 @@ def flips(baseline: Run, run: Run, comparison: Comparison, selection: Selection)
         return flip
 
     by_metric = [
-        _sides(baseline, run, pairing, name, metric.flipped)
+        _sides(baseline, run, pairing, name, metric)
         for name, metric in comparison.metrics.items()
         if metric.flipped
     ]
@@ -58,7 +58,7 @@ def flips(baseline: Run, run: Run, comparison: Comparison, selection: Selection)
 
 
 def _sides(
-    baseline: Run, run: Run, pairing: Pairing, metric: str, flipped: list[Flip]
+    baseline: Run, run: Run, pairing: Pairing, metric: str, change: MetricComparison
 ) -> Iterator[Data]:
     olds = _trials(baseline, metric, pairing.baseline)
     news = _trials(run, metric, pairing.candidate)
@@ -66,7 +66,7 @@ def _sides(
     for key in news:
         if key in olds:
             keys[key.name].append(key)
-    for flip in flipped:
+    for flip in change.flipped:
         worse = flip.candidate < flip.baseline
         before, after = (max, min) if worse else (min, max)
         key = after(keys[flip.id], key=lambda k: after(news[k])[0] - before(olds[k])[0])
@@ -74,7 +74,9 @@ def _sides(
             "metric": metric,
             "id": cut(flip.id, _LONGEST_ID),
             "worse": worse,
-            "change": f"{percent(flip.baseline, 0)} → {percent(flip.candidate, 0)}",
+            "change": " → ".join(
+                percent(v, 0, change.marks) for v in (flip.baseline, flip.candidate)
+            ),
             "repeated": len(olds[key]) > 1 or len(news[key]) > 1,
             "earlier": before(olds[key])[1],
             "position": after(news[key])[1],

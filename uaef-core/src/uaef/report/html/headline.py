@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from uaef.report.overview import cautions, cost_in_words, deciders
-from uaef.report.tables import shown_figures
-from uaef.runs import MetricInfo
+from uaef.report.overview import answer, cautions, cost_in_words, deciders
+from uaef.report.tables import grounds, shown_figures
 from uaef.stats import MetricSummary, Summary
 
 _CARDS = 4
@@ -12,9 +11,11 @@ _CARDS = 4
 
 class Headline(NamedTuple):
     cautions: list[str]
+    answer: str
+    grounds: str
     cards: list[MetricSummary]
     figures: list[MetricSummary]
-    charted: MetricInfo | None
+    charted: MetricSummary | None
     """The figure that is broken down: that of the first card of which anything is known."""
     deciders: list[tuple[str, int]]
     cost: str
@@ -28,9 +29,11 @@ def headline(summary: Summary) -> Headline:
     cards = sorted(directed, key=_prominence)[:_CARDS]
     return Headline(
         list(cautions(summary)),
+        "".join(answer(summary)),
+        " ".join(grounds(cards)),
         cards,
         figures,
-        next((metric.info for metric in cards if metric.low is not None), None),
+        next((metric for metric in cards if metric.low is not None), None),
         deciders(summary),
         cost_in_words(summary.usage.cost_usd) if summary.usage.requests else "nothing",
     )

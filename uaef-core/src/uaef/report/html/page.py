@@ -17,8 +17,8 @@ from uaef.report.html.trend import trend
 from uaef.report.overview import DECIDERS, GATE_WORDS, fine_print
 from uaef.report.sections import plugin_sections
 from uaef.report.tables import further_tables, legend
-from uaef.runs import MetricInfo, Run
-from uaef.stats import Summary, kept_gates, summarise
+from uaef.runs import Run
+from uaef.stats import BASES, MetricSummary, Summary, kept_gates, summarise
 
 
 def build_page(
@@ -65,6 +65,7 @@ def build_page(
         info=run.info,
         top=top,
         gate_words=GATE_WORDS,
+        bases=BASES,
         unmeasured=unmeasured,
         legend=legend(top.figures),
         tables=further_tables(top.figures),
@@ -80,7 +81,7 @@ def build_page(
 
 
 def _charts(
-    summary: Summary, lead: MetricInfo | None, survey: Survey, filters: Filters
+    summary: Summary, lead: MetricSummary | None, survey: Survey, filters: Filters
 ) -> dict[str, Any]:
     distributions = [
         distribution(metric.info, survey.observations(name), filters)
@@ -90,9 +91,9 @@ def _charts(
     if lead is None:
         return {"distributions": distributions, "breakdowns": [], "trend": None}
     records = list(survey.records.values())
-    observations = {each.position: each for each in survey.observations(lead.name)}
+    observations = {each.position: each for each in survey.observations(lead.info.name)}
     return {
         "distributions": distributions,
         "breakdowns": breakdowns(records, lead, observations, filters, summary.by),
-        "trend": trend(records, observations, filters),
+        "trend": trend(records, observations, filters, lead.marks),
     }

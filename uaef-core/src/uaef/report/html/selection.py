@@ -54,9 +54,8 @@ class Selection:
     def hold(self, position: int) -> Data:
         """Add a conversation, and return the way to refer to it."""
         if position not in self.conversations:
-            data = transcript(
-                self._run.trace(position), self._run.scores(position), self._room_each
-            )
+            trace, scores = self._run.trace(position), self._run.scores(position)
+            data = transcript(trace, scores, self._room_each, self._run.info.metrics)
             labels = list(self._survey.records[position].labels.items())[:_MOST_LABELS]
             data |= {
                 "position": position,
@@ -74,7 +73,8 @@ class Selection:
         if self._run.info.settings.get("redact") == "all":  # the baseline may have masked less
             masker = Masker(trace, "all")
             trace, scores = masker.trace, {name: masker.score(s) for name, s in scores.items()}
-        self.earlier[position] = self._counted(transcript(trace, scores, self._room_each))
+        data = transcript(trace, scores, self._room_each, baseline.info.metrics)
+        self.earlier[position] = self._counted(data)
 
     def fill(self) -> None:
         """Some conversations behind every bar, and then the worst of the rest."""

@@ -25,8 +25,7 @@ class _Standing:
                 self.harm += seen.score or 0
             return
         self.failed |= seen.passed is False
-        value = seen.probability if seen.score is None else seen.score
-        if value is not None:
+        if (value := seen.value) is not None:
             self.total += value
             self.count += 1
 

@@ -10,7 +10,7 @@ from uaef.models import AgentTrace, Message, MessageRole, MetricScore, Status, T
 from uaef.report.html.rendering import embedded
 from uaef.report.layout import cut
 from uaef.report.sheet import shortened
-from uaef.stats import percent
+from uaef.runs import MetricInfo
 
 Data = dict[str, Any]
 
@@ -24,8 +24,14 @@ def size_of(data: Any) -> int:
     return len(embedded(data).encode(errors="replace"))
 
 
-def transcript(trace: AgentTrace, scores: Mapping[str, MetricScore], room: int) -> Data:
+def transcript(
+    trace: AgentTrace,
+    scores: Mapping[str, MetricScore],
+    room: int,
+    metrics: Iterable[MetricInfo] = (),
+) -> Data:
     """`room` is in bytes."""
+    thresholds = {metric.name: metric.threshold for metric in metrics}
     facts = {
         "case": trace.case_id,
         "started": trace.started_at and trace.started_at.isoformat(" ", "seconds"),
@@ -38,7 +44,7 @@ def transcript(trace: AgentTrace, scores: Mapping[str, MetricScore], room: int) 
         "id": trace.trace_id,
         "opening": _opening(trace),
         "chat": list(_chat(trace)),
-        "scores": [_score(name, score) for name, score in scores.items()],
+        "scores": [_score(name, score, thresholds.get(name)) for name, score in scores.items()],
         "details": _details([*facts.items(), *trace.metadata.items()]),
     }
     data = whole
@@ -118,7 +124,7 @@ def _references(trace: AgentTrace) -> Iterator[Data]:
     return ({"kind": "note", "name": name, "text": text} for name, text in texts.items() if text)
 
 
-def _score(name: str, score: MetricScore) -> Data:
+def _score(name: str, score: MetricScore, threshold: float | None) -> Data:
     metadata = dict(score.metadata)
     numbers = metadata.pop("messages", None)
     passing = "passed" if score.passed else "failed"
@@ -126,7 +132,7 @@ def _score(name: str, score: MetricScore) -> Data:
         "metric": name,
         "state": passing if score.status is Status.SCORED else score.status.value,
     } | _present(
-        percent=None if score.score is None else percent(score.score).replace(".0%", "%"),
+        percent=None if score.score is None else score.figure_beside(threshold),
         reason=score.reason,
         by=score.decided_by,
         numbers=[n for n in numbers if isinstance(n, int)] if isinstance(numbers, list) else None,

@@ -46,7 +46,10 @@ class Trend(NamedTuple):
 
 
 def trend(
-    records: Sequence[ConversationRecord], observations: Mapping[int, Observation], filters: Filters
+    records: Sequence[ConversationRecord],
+    observations: Mapping[int, Observation],
+    filters: Filters,
+    marks: Sequence[float],
 ) -> Trend | None:
     """Times are taken as written, in their own zones, as `--by day` takes them."""
     times = {record.position: record.started_at for record in records if record.started_at}
@@ -61,7 +64,7 @@ def trend(
         if parts and number - 1 not in periods:
             parts.append(None)
         chosen = filters.add(unit.name, unit.label(number), periods[number])
-        parts.append(measured_part(chosen, observations))
+        parts.append(measured_part(chosen, observations, marks))
     return Trend(unit.name, parts, len(records) - len(times))
 
 
