@@ -101,3 +101,9 @@ def test_what_is_lacking_excuses_no_drop_and_new_conversations_are_welcome(run):
 def test_other_traffic_may_be_less_but_not_a_handful(run, size, status):
     others = replying(["Done."] * (300 + size))[300:]
     assert compare(run([1] * 300), run([1] * size, messages=others)).exit_status == status
+
+
+@pytest.mark.parametrize(("trials", "status"), [(1, 3), (10, 0)])
+def test_cases_may_have_fewer_trials_but_not_lose_most(run, trials, status):
+    runs = (run([1] * 5 * n, case_id="abcde" * n) for n in (20, trials))
+    assert compare(*runs).exit_status == status

@@ -100,8 +100,10 @@ class MetricScore(BaseModel):
 
 def plausible_range(metadata: dict[str, Any], value: float | None) -> tuple[float, float] | None:
     """None unless `plausible` is a range around the score or probability."""
-    match metadata.get("plausible"):
-        case [float() | int() as low, float() | int() as high] if value is not None:
-            if 0 <= low <= value + _ROUNDING and value - _ROUNDING <= high <= 1:
-                return min(low, value), max(high, value)
+    try:
+        low, high = metadata["plausible"]
+        if value is not None and 0 <= low <= value + _ROUNDING and value - _ROUNDING <= high <= 1:
+            return (low if low < value else value), (high if high > value else value)
+    except (KeyError, TypeError, ValueError):
+        pass
     return None

@@ -6,7 +6,7 @@ from uaef.metrics.registry import default_registry
 from uaef.runs import RunInfo
 from uaef.stats import Summary
 
-_LONGEST_INPUTS = 80  # characters
+_LONGEST_INPUTS = 160  # characters
 
 
 def next_step(summary: Summary, run: RunInfo) -> tuple[str, str]:

@@ -121,6 +121,11 @@ class Run:
             status, passed = _STATUSES[status], _flag(passed)
             yield Observation(position, case, status, score, chance, passed, by, basis, plausible)
 
+    def applies(self, metric: str) -> bool:
+        """Whether the metric applied to any conversation."""
+        query = "SELECT 1 FROM scores WHERE metric = ? AND status != 'skipped' LIMIT 1"
+        return self._value(query, self.metric(metric).name) is not None
+
     def content(self, position: int) -> int:
         """Equal for conversations in which the same was said and done."""
         stored = self._value("SELECT json FROM transcripts WHERE position = ?", position)

@@ -134,7 +134,7 @@ class Comparison(BaseModel):
 class _Measured(NamedTuple):
     """One metric in one run."""
 
-    info: MetricInfo
+    side: Side
     coverage: Coverage
 
 
@@ -156,64 +156,65 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
             complete=all(is_complete(run) and not run.info.stopped for run in (old, new)),
             notes=list(_notes(old, new, pairing, lacking)),
         )
-        obstacles = {name: _obstacles(old, new, *sides) for name, sides in shared.items()}
+        differences = {
+            name: list(method_differences(old.metric(name), new.metric(name), old.info, new.info))
+            for name in shared
+        }
         tested = [
-            before.info.kind == "rate"
-            for name, (before, _) in shared.items()
-            if not obstacles[name] and before.info.higher_is_better is not None
+            old.metric(name).kind == "rate"
+            for name in shared
+            if not differences[name]
+            and old.metric(name).higher_is_better is not None
+            and old.applies(name)
+            and new.applies(name)
         ]
-        for name, (before, after) in shared.items():
-            info, is_rate = before.info, before.info.kind == "rate"
+        for name in shared:
+            info = old.metric(name)
+            is_rate = info.kind == "rate"
+            before, after = _measured(old, info, contents[0]), _measured(new, info, contents[1])
+            reasons = differences[name] + _voids(before.coverage, after.coverage)
             result = MetricComparison(
-                higher_is_better=info.higher_is_better, comparable=False, reasons=obstacles[name]
+                higher_is_better=info.higher_is_better, comparable=False, reasons=reasons
             )
-            if not result.reasons:
+            if not reasons:
                 # Metrics and rates each get half of the 5% chance of a false alarm.
                 z = critical_value(ALPHA / max(tested.count(is_rate), 1))
-                sides = _side(old, info, contents[0]), _side(new, info, contents[1])
-                if contrast := _contrast(*sides, info, pairing, z):
-                    result = _judge(before, after, contrast, lacking, margin, z)
+                if contrast := _contrast(before.side, after.side, info, pairing, z):
+                    coverages = before.coverage, after.coverage
+                    result = _judge(info, contrast, *coverages, lacking, margin, z)
                 else:
                     result.reasons = ["No pair was measured in both runs."]
             (comparison.rates if is_rate else comparison.metrics)[name] = result
     return comparison
 
 
-def _shared_metrics(old: Run, new: Run) -> dict[str, tuple[_Measured, _Measured]]:
-    """Those of both runs that applied to anything."""
-
-    def measured(run: Run, name: str) -> _Measured:
-        return _Measured(run.metric(name), Coverage.of(run.observations(name), len(run.problems())))
-
+def _shared_metrics(old: Run, new: Run) -> list[str]:
+    """Those of both runs that were named, or applied to anything."""
     names = [name for name in _names(old) if name in _names(new)]
     if not names:
         raise UsageError(
             f"The runs share no metric: {old.path} has {', '.join(_names(old))}, and {new.path} "
             f"has {', '.join(_names(new))}. Run both with the same -m."
         )
-    sides = {name: (measured(old, name), measured(new, name)) for name in names}
-    return {
-        name: both
-        for name, both in sides.items()
-        if any(side.coverage.applies or side.info.named for side in both)
-    }
+    return [n for n in names if any(run.metric(n).named or run.applies(n) for run in (old, new))]
 
 
 def _names(run: Run) -> list[str]:
     return [metric.name for metric in run.info.metrics]
 
 
-def _obstacles(old: Run, new: Run, before: _Measured, after: _Measured) -> list[str]:
-    return list(method_differences(before.info, after.info, old.info, new.info)) + [
+def _measured(run: Run, info: MetricInfo, content: Callable[[int], int]) -> _Measured:
+    observations = run.observations(info.name)
+    scores = mirrored(observations) if info.higher_is_better is False else observations
+    return _Measured(Side(scores, content), Coverage.of(observations, len(run.problems())))
+
+
+def _voids(old: Coverage, new: Coverage) -> list[str]:
+    return [
         f"Nothing was scored in the {role}."
-        for role, coverage in (("baseline", before.coverage), ("candidate", after.coverage))
+        for role, coverage in (("baseline", old), ("candidate", new))
         if coverage.skipped + coverage.unmeasured == coverage.total
     ]
-
-
-def _side(run: Run, info: MetricInfo, content: Callable[[int], int]) -> Side:
-    observations = run.observations(info.name)
-    return Side(mirrored(observations) if info.higher_is_better is False else observations, content)
 
 
 def _contrast(
@@ -226,10 +227,15 @@ def _contrast(
 
 
 def _judge(
-    before: _Measured, after: _Measured, contrast: Contrast, lacking: int, margin: float, z: float
+    info: MetricInfo,
+    contrast: Contrast,
+    old: Coverage,
+    new: Coverage,
+    lacking: int,
+    margin: float,
+    z: float,
 ) -> MetricComparison:
     """The range covers chance, and all that the unseen and the local judge's error could do."""
-    info, old, new = before.info, before.coverage, after.coverage
     change, reasons = contrast.change, list(coverage_faults(old, new))
     least, most = _limits(contrast, old, new, lacking, unlike=bool(reasons))
     low, high = max(min(change.low, least), -1), min(max(change.high, most), 1)
@@ -318,7 +324,7 @@ def _set_figures(result: MetricComparison, contrast: Contrast, interval: Interva
 
 
 def _notes(old: Run, new: Run, pairing: Pairing | None, lacking: int) -> Iterator[str]:
-    if lacking and not pairing:
+    if lacking > (len(old) - len(pairing.baseline) if pairing else 0):
         yield f"The candidate has only {len(new):,} conversations to the baseline's {len(old):,}."
     for role, run, other, partnered in (
         ("baseline", old, new, pairing.baseline if pairing else None),

@@ -62,7 +62,8 @@ def paired_contrast(
         if old is not None and new is not None:
             before.append(old)
             after.append(new)
-            if _flipped(olds[key], news[key], threshold):
+            could_flip = old != new or len(olds[key]) + len(news[key]) > 2
+            if could_flip and _flipped(olds[key], news[key], threshold):
                 flips.append((key.name, old, new))
     if not before:
         return None
@@ -129,6 +130,8 @@ def _cases(
 
 
 def _level(trials: Sequence[Observation]) -> float | None:
+    if len(trials) == 1:
+        return trials[0].value
     known = [value for each in trials if (value := each.value) is not None]
     return fsum(known) / len(known) if known else None
 

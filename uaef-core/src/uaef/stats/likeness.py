@@ -54,10 +54,6 @@ class Coverage(NamedTuple):
         return count / self.total if count else 0.0
 
     @property
-    def applies(self) -> bool:
-        return self.skipped + self.unreadable < self.total
-
-    @property
     def has_estimate(self) -> bool:
         return not too_many(self.unknown, self.total - self.skipped)
 

@@ -44,11 +44,13 @@ def pair(baseline: Run, candidate: Run) -> Pairing | None:
 def missing(baseline: Run, candidate: Run, pairing: Pairing | None) -> int:
     """How many of the baseline's conversations the candidate lacks.
 
-    With no pairs, the sizes tell: of a candidate that repeats the baseline's requests, or that has
-    under half as many and is too small to pass for other traffic.
+    Cases may have fewer trials, down to half. With no pairs, the sizes tell: of a candidate that
+    repeats the baseline's requests, or that has under half as many and is too small to pass for
+    other traffic.
     """
     if pairing:
-        return len(baseline) - len(pairing.baseline)
+        few_trials = 2 * len(pairing.candidate) < len(pairing.baseline)
+        return len(baseline) - len(pairing.candidate if few_trials else pairing.baseline)
     fewer = len(baseline) - len(candidate)
     if fewer <= 0:
         return 0
