@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from uaef.errors import UsageError
-from uaef.judges import LocalJudge, SentenceEncoder
+from uaef.judges import LocalJudge, SentenceEncoder, onnx_session
 from uaef_contact_center.local.lines import ACTS, Line
 
 if TYPE_CHECKING:
@@ -95,8 +95,4 @@ def _card() -> HeadCard:
 
 
 def _session(name: str) -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(WEIGHTS / name, options, ["CPUExecutionProvider"])
+    return onnx_session(WEIGHTS / name)

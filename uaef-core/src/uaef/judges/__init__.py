@@ -4,6 +4,7 @@ from uaef.judges.asking.cache import VerdictCache
 from uaef.judges.asking.consultation import Consultation, ConversationJudging
 from uaef.judges.encoder import SentenceEncoder
 from uaef.judges.local import LocalEmbedder, LocalJudge
+from uaef.judges.onnx import onnx_session
 from uaef.judges.prompts.parsing import LlmJsonParser
 from uaef.judges.protocol import (
     Embedder,
@@ -62,6 +63,7 @@ __all__ = [
     "UnusableReplyError",
     "Verdict",
     "VerdictCache",
+    "onnx_session",
     "resolve_embedder",
     "resolve_judge",
 ]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from uaef import __version__
 from uaef.errors import UsageError
+from uaef.judges.onnx import onnx_session
 
 if TYPE_CHECKING:
     import numpy as np
@@ -115,18 +116,9 @@ class SentenceEncoder:
         return [states[row, : len(window)] for row, window in enumerate(batch)]
 
     def _load(self) -> tuple[Any, Any]:
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 3
-        session = onnxruntime.InferenceSession(
-            str(self._model_file), options, providers=["CPUExecutionProvider"]
-        )
-        return Tokenizer.from_file(self._tokenizer_file).compile(), session
+        return Tokenizer.from_file(self._tokenizer_file).compile(), onnx_session(self._model_file)
 
 
 def _batches(by_length: list[Window]) -> Iterator[list[Window]]:
