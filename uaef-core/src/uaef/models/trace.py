@@ -11,7 +11,6 @@ from typing import Annotated, Any, Self
 from uuid import UUID, uuid4
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -19,6 +18,9 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+
+from uaef.models.equality import equal_pairs
+from uaef.models.printable import Printable
 
 Id = Annotated[
     str, BeforeValidator(lambda value: str(value) if type(value) in (int, UUID) else value)
@@ -30,7 +32,7 @@ _OPENS_WITH_ERROR = re.compile(r"\s*error\b", re.IGNORECASE)
 _FAILED_STATUSES = {"error", "failed", "failure"}
 
 
-class _Model(BaseModel):
+class _Model(Printable):
     # A misspelt field would otherwise vanish, and an invalid value may be private.
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
@@ -205,12 +207,14 @@ class AgentTrace(_Model):
 
     def compact_json(self) -> bytes:
         """JSON without what validation rebuilds: the list of calls, and results given twice."""
+        dump = self.__pydantic_serializer__.to_json
+        if not self.tool_calls:  # much quicker
+            return dump(self, exclude_defaults=True, fallback=str)
         rebuilt: dict[str, Any] = {} if self.unplaced_tool_calls else {"tool_calls": True}
         tool = MessageRole.TOOL
         carried = [(m.tool_call_id, m.content) for m in self.messages if m.role is tool]
         if carried == [(call.id or "", call.result) for call in self.tool_calls]:
             rebuilt["messages"] = {"__all__": {"tool_calls": {"__all__": {"result"}}}}
-        dump = self.__pydantic_serializer__.to_json
         return dump(self, exclude_defaults=True, exclude=rebuilt, fallback=str)
 
     def _list_calls(self) -> None:
@@ -271,14 +275,9 @@ def _take_answered(waiting: list[list[ToolCall]], result: Message) -> ToolCall |
 
 def _not_among(listed: list[ToolCall], placed: list[ToolCall]) -> list[ToolCall]:
     """Match `listed` against `placed` as multisets, carrying outcomes over; return the rest."""
-    unmatched, rest = list(placed), []
-    for call in listed:
-        for place, twin in enumerate(unmatched):
-            if (twin.name, twin.arguments) == (call.name, call.arguments):
-                del unmatched[place]
-                twin.result = call.result if twin.result is None else twin.result
-                twin.error = twin.error or call.error
-                break
-        else:
-            rest.append(call)
-    return rest
+    pairs = equal_pairs(listed, placed) if listed and placed else {}
+    for place, other in pairs.items():
+        call, twin = listed[place], placed[other]
+        twin.result = call.result if twin.result is None else twin.result
+        twin.error = twin.error or call.error
+    return [call for place, call in enumerate(listed) if place not in pairs]
