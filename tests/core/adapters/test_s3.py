@@ -4,6 +4,7 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
+from tests.support.judge_server import JudgeServer
 from tests.support.reading import chat, lines, traces
 from uaef.adapters import Reader
 from uaef.errors import UsageError
@@ -57,3 +58,11 @@ def test_no_credentials(monkeypatch):
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     with pytest.raises(UsageError, match="needs AWS credentials"):
         Reader("s3://logs/may")
+
+
+def test_a_store_within_a_no_proxy_range_is_read_directly(put, monkeypatch):
+    put("a.jsonl", lines(chat("a")))
+    with JudgeServer() as proxy, monkeypatch.context() as patch:  # it would answer 501
+        patch.setenv("http_proxy", proxy.url)
+        patch.setenv("no_proxy", "127.0.0.0/8")
+        assert len(traces("s3://logs/a.jsonl")) == 1

@@ -10,8 +10,18 @@ class UsageError(ValueError):
     """A user's mistake. The command line prints its message alone and exits with 2."""
 
 
+class NothingToKeepError(UsageError):
+    """The run that was to replace another failed, so the other was left as it was."""
+
+
+class EscapeError(Exception):
+    """Stands for what a plugin raised that is no `Exception`, such as `SystemExit`."""
+
+
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
+    if isinstance(error, EscapeError):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def describe_invalid(error: "ValidationError") -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 DIMENSIONS = 384
 WINDOW = 254  # the model was tuned on 256 tokens, two of which mark the ends
@@ -143,12 +144,14 @@ def _in_folder(folder: Path, name: str) -> Path:
 def _from_hub(name: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return Path(cached)
     try:
         # The library's own user agent describes the machine.
         headers = {"user-agent": f"uaef/{__version__}"}
-        return Path(hf_hub_download(REPOSITORY, name, token=False, headers=headers))
+        return Path(
+            hf_hub_download(REPOSITORY, name, revision=REVISION, token=False, headers=headers)
+        )
     except Exception as error:  # its HTTP client's errors share no base with its own
         raise UsageError(
             f"The local encoder (23 MB) could not be downloaded ({type(error).__name__}). Go "

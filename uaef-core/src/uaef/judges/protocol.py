@@ -6,6 +6,8 @@ from enum import StrEnum
 from typing import Any, Protocol, runtime_checkable
 
 DEFAULT_DEADLINE = 120.0
+LARGEST_VERDICT = 2_000_000  # bytes
+LARGEST_EMBEDDINGS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,12 @@ class RefusedError(JudgeError):
 
 class PromptTooLongError(JudgeError):
     """A shorter prompt may work."""
+
+
+class ReplyTooLargeError(JudgeError):
+    def __init__(self, limit: int, billed: JudgeReply | None = None) -> None:
+        message = f"The reply is larger than the limit of {limit / 1e6:g} MB"
+        super().__init__(message, maybe_billed=True, billed=billed)
 
 
 class UnusableReplyError(JudgeError, ValueError):

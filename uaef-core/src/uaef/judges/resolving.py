@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from uaef.errors import UsageError, describe
+from uaef.guard import guarded
 from uaef.judges.local import LocalEmbedder, LocalJudge
 from uaef.judges.protocol import Embedder, Judge
 from uaef.judges.services.bedrock import BedrockEmbedder, BedrockJudge
@@ -64,7 +65,8 @@ def _build(kind: str, spec: str, factories: Factories) -> object:
         forms = _FORMS + sorted(set(factories) - set(_JUDGES))
         raise UsageError(f"Unknown {kind} {Masker().text(spec)!r}. Use one of: {', '.join(forms)}.")
     try:
-        return factories[name](model)
+        with guarded:
+            return factories[name](model)
     except UsageError:
         raise
     except Exception as error:

@@ -10,6 +10,7 @@ import boto3
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 
 from uaef.errors import UsageError
+from uaef.proxies import aws_client
 
 Found = tuple[str, str, Callable[[], AbstractContextManager[IO[bytes]]], bool, str]
 """The fields of a `Source`."""
@@ -19,7 +20,7 @@ def list_objects(url: str) -> list[Found]:
     """The object of that key, or else those in that folder, or else those with that prefix."""
     bucket, _, prefix = url.removeprefix("s3://").partition("/")
     try:
-        client = boto3.Session().client("s3")
+        client = aws_client(boto3.Session(), "s3")
         tags = _exactly(client, bucket, prefix)
         if prefix and not prefix.endswith("/"):
             tags = tags or _under(client, bucket, prefix + "/")

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from uaef.errors import UsageError, describe
+from uaef.guard import guarded
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
+    LARGEST_VERDICT,
     Embedder,
     EmbeddingReply,
     FatalJudgeError,
@@ -18,6 +20,7 @@ from uaef.judges.protocol import (
     JudgeError,
     JudgeReply,
     NotSent,
+    ReplyTooLargeError,
     RetryableError,
     SetupError,
     UnsupportedError,
@@ -140,6 +143,8 @@ class Dispatcher:
             self.raise_if_stopped()
             try:
                 reply = await self._timed_call(errand)
+                if isinstance(reply, JudgeReply) and len(reply.text) > LARGEST_VERDICT:
+                    raise ReplyTooLargeError(LARGEST_VERDICT, billed=reply)  # a plugin's judge
             except SetupError:
                 raise
             except BaseException as error:
@@ -179,7 +184,8 @@ class Dispatcher:
         try:
             async with timeout:
                 self._in_flight.add(timeout)
-                return await errand.call()
+                with guarded:
+                    return await errand.call()
         except JudgeError as error:
             error.args = (errand.masker.excerpt(str(error), _LONGEST_MESSAGE),)
             error.raw_reply = error.raw_reply and errand.masker.text(error.raw_reply)

@@ -9,6 +9,8 @@ from typing import Any
 from uaef.errors import UsageError
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
+    LARGEST_EMBEDDINGS,
+    LARGEST_VERDICT,
     EmbeddingReply,
     JudgeReply,
     JudgeRequest,
@@ -55,7 +57,7 @@ class BedrockJudge:
         temperature: float | None = None,
     ) -> None:
         self._named = model
-        self._runtime = BedrockRuntime(region)
+        self._runtime = BedrockRuntime(region, LARGEST_VERDICT)
         self._sampling = {} if temperature is None else {"temperature": temperature}
         self._method = _Method.NATIVE
         self.cache_points = True
@@ -140,7 +142,7 @@ class BedrockEmbedder:
                 f"Bedrock embeddings need a Titan or Cohere model's id, such as {DEFAULT_EMBEDDER}."
             )
         self.batch_size, self.window = (96, 2000) if self._cohere else (1, 20_000)
-        self._runtime = BedrockRuntime(region)
+        self._runtime = BedrockRuntime(region, LARGEST_EMBEDDINGS)
 
     @cached_property
     def identity(self) -> str:

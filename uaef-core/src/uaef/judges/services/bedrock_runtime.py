@@ -1,10 +1,11 @@
 """The connection to Amazon Bedrock, and what its failures mean."""
 
+import io
 import os
 import re
 import threading
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from uaef.judges.protocol import (
@@ -28,14 +29,16 @@ _UNKNOWN_MODEL = re.compile("model identifier|end of its life|provided model", r
 class BedrockRuntime:
     """One boto3 client, made on first use and shared by all requests."""
 
-    def __init__(self, region: str | None) -> None:
+    def __init__(self, region: str | None, limit: int) -> None:
+        """`limit` is the most bytes that a reply may have."""
+        self._limit = limit
         self._given_region = region or os.environ.get("AWS_REGION")  # which botocore ignores
         self._threads = DaemonThreads()
         self._lock = threading.Lock()
         self._clients: dict[float, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.region,)
+        return type(self), (self.region, self._limit)
 
     @cached_property
     def region(self) -> str | None:
@@ -113,19 +116,41 @@ class BedrockRuntime:
             return self._clients[deadline]
 
     def _new_client(self, **options: Any) -> Any:
-        from botocore.config import Config
         from botocore.exceptions import NoRegionError
+
+        from uaef.proxies import aws_client
 
         if not self._session.region_name:
             raise NoRegionError
-        config = Config(
+        client = aws_client(
+            self._session,
+            "bedrock-runtime",
             max_pool_connections=wire.POOL_SIZE,
             connect_timeout=wire.CONNECT_SECONDS,
             retries={"mode": "standard", "total_max_attempts": 1},  # the run does the retrying
             parameter_validation=False,
             **options,
         )
-        return self._session.client("bedrock-runtime", config=config)
+        send = partial(_send_capped, client._endpoint.http_session, self._limit)
+        client.meta.events.register("before-send", send)
+        return client
+
+
+def _send_capped(http: Any, limit: int, request: Any, **_: Any) -> Any:
+    """Sends in botocore's place, which reads any reply whole and has no setting against it."""
+    from botocore.exceptions import HTTPClientError
+    from urllib3 import HTTPResponse, exceptions
+
+    request.stream_output = True
+    response = http.send(request)
+    response.raw.enforce_content_length = True
+    try:
+        body = wire.body_of(response.raw, limit)
+    except exceptions.HTTPError as error:
+        raise HTTPClientError(error=error) from None
+    response.headers["content-length"] = str(len(body))
+    response.raw = HTTPResponse(io.BytesIO(body), preload_content=False)
+    return response
 
 
 @cache

@@ -7,6 +7,8 @@ from typing import Any
 from uaef.errors import UsageError
 from uaef.judges.protocol import (
     DEFAULT_DEADLINE,
+    LARGEST_EMBEDDINGS,
+    LARGEST_VERDICT,
     EmbeddingReply,
     JudgeError,
     JudgeReply,
@@ -72,7 +74,9 @@ class OpenAIJudge(_OnOpenAI):
             **_response_format(_FORMATS[format_], request),
         }
         try:
-            response = await self._server.post("chat/completions", body, request.deadline)
+            response = await self._server.post(
+                "chat/completions", body, request.deadline, LARGEST_VERDICT
+            )
         except RefusedError as error:
             said = str(error)
             if cap_name == "max_tokens" and cap_name in said and "too large" not in said:
@@ -99,7 +103,7 @@ class OpenAIEmbedder(_OnOpenAI):
 
     async def embed(self, texts: Sequence[str]) -> EmbeddingReply:
         body = {"model": self.model, "input": list(texts)}
-        response = await self._server.post("embeddings", body, DEFAULT_DEADLINE)
+        response = await self._server.post("embeddings", body, DEFAULT_DEADLINE, LARGEST_EMBEDDINGS)
         with reading_reply():
             by_index = {row["index"]: row["embedding"] for row in response["data"]}
             vectors = [list(map(float, by_index[index])) for index in range(len(texts))]

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -53,12 +53,19 @@ class OpenAIServer:
         may_hold_some = self._url.username is not None or self._url.query
         return type(self), (self._given_url if may_hold_some else self._base_url, self._given_key)
 
-    async def post(self, path: str, body: dict[str, Any], deadline: float) -> Any:
-        pool, headers = self._pool, self._headers
-        return await self._threads.run(lambda: self._post(pool, headers, path, body, deadline))
+    async def post(self, path: str, body: dict[str, Any], deadline: float, limit: int) -> Any:
+        """`limit` is the most bytes that the reply may have."""
+        post = partial(self._post, self._pool, self._headers, path, body, deadline, limit)
+        return await self._threads.run(post)
 
     def _post(
-        self, pool: "PoolManager", headers: dict[str, str], path: str, body: Any, deadline: float
+        self,
+        pool: "PoolManager",
+        headers: dict[str, str],
+        path: str,
+        body: Any,
+        deadline: float,
+        limit: int,
     ) -> Any:
         from urllib3 import Timeout, exceptions
 
@@ -73,7 +80,9 @@ class OpenAIServer:
                 timeout=timeout,
                 retries=False,
                 redirect=False,
+                preload_content=False,
             )
+            content = wire.body_of(response, limit)
         except (exceptions.ConnectTimeoutError, exceptions.ProxyError) as error:
             by_proxy = " through the proxy" if isinstance(error, exceptions.ProxyError) else ""
             raise RetryableError(f"could not connect to {self._host}{by_proxy}") from None
@@ -86,13 +95,13 @@ class OpenAIServer:
             broke = f"the connection to {self._host} broke ({type(error).__name__})"
             raise RetryableError(broke, maybe_billed=True) from None
         if response.status != 200:
-            raise self._failure(response)
+            raise self._failure(response, content)
         with wire.reading_reply():
-            return json.loads(response.data)
+            return json.loads(content)
 
-    def _failure(self, response: "BaseHTTPResponse") -> JudgeError:
+    def _failure(self, response: "BaseHTTPResponse", content: bytes) -> JudgeError:
         status = response.status
-        text = wire.without_secrets(response.data.decode(errors="replace"), self._secrets)
+        text = wire.without_secrets(content.decode(errors="replace"), self._secrets)
         said = f"{self._host} answered {status}: {_message_in(text)}".rstrip(":. ")
         if 300 <= status < 400:
             return FatalJudgeError(
@@ -146,16 +155,18 @@ class OpenAIServer:
     @cached_property
     def _pool(self) -> "PoolManager":
         import ssl
-        from urllib.request import getproxies, proxy_bypass
+        from urllib.request import getproxies
 
         import urllib3
+
+        from uaef.proxies import is_direct
 
         options: dict[str, Any] = {"maxsize": wire.POOL_SIZE}
         if self._url.scheme == "https":  # or each connection would read the certificates again
             options["ssl_context"] = ssl.create_default_context()
         proxies = getproxies()
         proxy = proxies.get(self._url.scheme) or proxies.get("all")
-        if not proxy or proxy_bypass(self._host):
+        if not proxy or is_direct(self.address):
             return urllib3.PoolManager(**options)
         proxy = proxy if "://" in proxy else f"http://{proxy}"
         if not proxy.startswith(("http://", "https://")):

@@ -4,8 +4,12 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
-from uaef.judges.protocol import RetryableError
+from uaef.judges.protocol import ReplyTooLargeError, RetryableError
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse
 
 POOL_SIZE = 1024  # connections are opened on demand; the run's limiter sets how many
 CONNECT_SECONDS = 10
@@ -16,6 +20,20 @@ _TOO_LONG = re.compile(
 )
 ABOUT_TOKEN_CAP = re.compile(r"max_tokens is too large|max.?tokens: |maximum tokens", re.IGNORECASE)
 _SHORTEST_SECRET = 6
+_CHUNK = 1 << 16
+
+
+def body_of(response: "BaseHTTPResponse", limit: int) -> bytes:
+    """Reads and unpacks no further than `limit`. A failure is told by its status, so it is cut."""
+    body = bytearray()
+    for chunk in response.stream(_CHUNK, decode_content=True):
+        body += chunk
+        if len(body) > limit:
+            response.close()
+            if response.status == 200:
+                raise ReplyTooLargeError(limit)
+            return bytes(body[:_CHUNK])
+    return bytes(body)
 
 
 def says_too_long(message: str) -> bool:
