@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from uaef.models.call_index import CallIndex
 from uaef.models.equality import equal_pairs
 from uaef.models.printable import Printable
 
@@ -237,40 +238,17 @@ def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
     A call can have several results. It keeps the first, and fails if any of them is a failure.
     """
     calls: list[ToolCall] = []
-    waiting: list[list[ToolCall]] = []
+    index = CallIndex()
     for message in messages:
         if message.tool_calls:
             calls += message.tool_calls
-            waiting.append(list(message.tool_calls))
-        elif message.role is MessageRole.TOOL:
-            earlier = (call for call in reversed(calls) if _answers(message, call))
-            call = _take_answered(waiting, message) or next(earlier, None)
-            if call is None:
-                continue
+            index.add(message.tool_calls)
+        elif message.role is MessageRole.TOOL and (call := index.answered_by(message)):
             if call.result is None:
                 call.result = message.content
             elif call.result != message.content and _is_failure(message.content):
                 call.error = call.error or message.content
     return calls
-
-
-def _answers(result: Message, call: ToolCall) -> bool:
-    if result.tool_call_id and call.id:
-        return call.id == result.tool_call_id
-    return result.name in (None, call.name)
-
-
-def _take_answered(waiting: list[list[ToolCall]], result: Message) -> ToolCall | None:
-    # Ids repeat in real logs, so the latest message with a fitting open call wins.
-    for depth in range(len(waiting) - 1, -1, -1):
-        batch = waiting[depth]
-        for place, call in enumerate(batch):
-            if _answers(result, call):
-                del batch[place]
-                if not batch:
-                    del waiting[depth]
-                return call
-    return None
 
 
 def _not_among(listed: list[ToolCall], placed: list[ToolCall]) -> list[ToolCall]:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from uaef.metrics.agentic.calls import messages_with, steps_of
 from uaef.metrics.agentic.matching import Matcher, Strictness
-from uaef.metrics.agentic.pairing import longest_in_order
+from uaef.metrics.agentic.ordering import longest_in_order
 from uaef.metrics.base import AgenticMetric, MetricOptions
 from uaef.metrics.context import EvaluationContext
 from uaef.metrics.wording import counted, listed
@@ -105,7 +105,8 @@ class ToolSequence(ExpectedCallsMetric):
         names = [call.name for call in expected]
         in_order = longest_in_order(names, [[c.name for c in step] for step in self._steps(trace)])
         reason = f"{in_order} of {counted(len(names), 'expected call')} made in order"
-        involved = [call for call in made if call.name in names] if in_order < len(names) else []
+        at_fault = set(names) if in_order < len(names) else ()
+        involved = [call for call in made if call.name in at_fault]
         return self.scored(in_order / len(names), reason, messages=messages_with(trace, involved))
 
 
@@ -127,7 +128,7 @@ class ToolArguments(ExpectedCallsMetric):
         self, expected: list[ToolCall], made: list[ToolCall], trace: AgentTrace
     ) -> MetricScore:
         matcher = Matcher(self.options.arguments, self.options.ignore_keys)
-        partners = {row: made[column] for row, column in matcher.closest(expected, made)}
+        partners = {row: made[column] for row, column in matcher.closest(expected, made).items()}
         earned, faults, at_fault = 0.0, [], []
         for place, wanted in enumerate(expected):
             call = partners.get(place)

@@ -56,14 +56,15 @@ class ToolPolicy(AgenticMetric):
         trace = context.trace
         if not trace.tool_calls and not context.turns:
             return self.skipped("The agent did nothing")
-        succeeded: set[str] = set()
+        awaited = {needed for first in self.options.only_after.values() for needed in _all(first)}
         breaches, at_fault = [], []
         for step in steps_of(trace):
             for call in step:
-                if broken := list(self._breaches(call, succeeded)):
+                if broken := list(self._breaches(call, awaited)):
                     breaches += broken
                     at_fault.append(call)
-            succeeded.update(call.name for call in step if not call.failed)
+            succeeded = [call.name for call in step if not call.failed]
+            awaited -= {tool for tool in awaited for name in succeeded if fnmatchcase(name, tool)}
         breaches = list(dict.fromkeys(breaches))
         return self.scored(
             float(not breaches),
@@ -72,19 +73,23 @@ class ToolPolicy(AgenticMetric):
             messages=messages_with(trace, at_fault),
         )
 
-    def _breaches(self, call: ToolCall, succeeded: set[str]) -> Iterator[str]:
+    def _breaches(self, call: ToolCall, awaited: set[str]) -> Iterator[str]:
         if any(fnmatchcase(call.name, tool) for tool in self.options.never):
             yield f"{call.name} must never be called"
         for tool, first in self.options.only_after.items():
             if fnmatchcase(call.name, tool):
-                for needed in [first] if isinstance(first, str) else first:
-                    if not any(fnmatchcase(name, needed) for name in succeeded):
+                for needed in _all(first):
+                    if needed in awaited:
                         yield f"{call.name} was called before {needed} had succeeded"
         for where, pattern in self.options.forbidden_arguments.items():
             for path, text in _values(call.arguments, call.name):
                 applies = fnmatchcase(path, where) or fnmatchcase(path, f"{where}.*")
                 if applies and re.search(pattern, text):
                     yield f"{path} matches a forbidden pattern"
+
+
+def _all(tools: str | list[str]) -> list[str]:
+    return [tools] if isinstance(tools, str) else tools
 
 
 def _values(value: Any, path: str) -> Iterator[tuple[str, str]]:
