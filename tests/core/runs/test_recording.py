@@ -134,9 +134,10 @@ def test_an_interrupt_at_any_statement_leaves_whole_conversations(monkeypatch):
     record_run(source, "whole.uaef", metrics=[Scripted()]).close()
     for fatal in range(13):  # noqa: B007
         statements = count()
+        OUT.unlink(missing_ok=True)
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(database, "connect", Interrupting)
-            record_run(source, OUT, metrics=[Scripted()], overwrite=True)
+            record_run(source, OUT, metrics=[Scripted()])
         with Run(OUT) as run:
             assert len(list(run.scores_of("quality"))) == len(run) == len(contents(OUT))
             sizes.add(len(run))

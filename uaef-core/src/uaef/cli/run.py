@@ -18,7 +18,7 @@ from uaef.cli.console import say, say_json, warn
 from uaef.cli.inputs import input_options
 from uaef.cli.progress import ProgressLine
 from uaef.cli.show import present, summary_options
-from uaef.errors import UsageError
+from uaef.errors import NothingToKeepError, UsageError
 from uaef.evaluation import Config, LocalScheduler, Plan, make_plan
 from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.models import Usage
@@ -98,6 +98,7 @@ def run(
     out = out or _default_out(reader.paths, resume=resume)
     if dry_run:
         raise SystemExit(_present_estimate(reader, plan, out if resume else None, as_json))
+    old = out.stat().st_ino if overwrite and out.exists() else None
     try:
         with _ending_as_on_ctrl_c(), ProgressLine() as progress:
             stored = record_run(
@@ -110,10 +111,16 @@ def run(
                 scheduler=_scheduler(scheduler),
                 progress=progress.advance,
             )
+    except NothingToKeepError as error:
+        warn(str(error))
+        raise SystemExit(STOPPED_EARLY) from None
     except KeyboardInterrupt:
         if not out.exists():
             raise
-        warn(f"Interrupted. What was scored is in {out}; add --resume to go on.")
+        if out.stat().st_ino == old:
+            warn(f"Interrupted. {out} was left as it was.")
+        else:
+            warn(f"Interrupted. What was scored is in {out}; add --resume to go on.")
         raise SystemExit(STOPPED_EARLY) from None
     with stored:
         info = stored.info

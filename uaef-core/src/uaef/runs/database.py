@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from uaef.errors import UsageError
@@ -36,26 +36,35 @@ CREATE TABLE problems (file TEXT NOT NULL, line INTEGER, cause TEXT NOT NULL, wh
 """
 
 
-def create(path: Path, info_json: str) -> None:
-    """Make an empty run. It appears under its name whole or not at all."""
-    path = path.resolve()
-    draft = path.with_name(path.name + "-new")
-    draft.unlink(missing_ok=True)
+@contextmanager
+def drafting(path: Path, info_json: str) -> Iterator[Path]:
+    """An empty run beside `path`, which is removed again unless it is published."""
+    draft = path.resolve().with_name(path.resolve().name + "-new")
+    _remove(draft, "", *_SIDE_FILES)
     os.close(os.open(draft, os.O_CREAT | os.O_EXCL, _OWNER_ONLY))
-    connection = sqlite3.connect(draft)
     try:
-        connection.executescript(_SCHEMA)
-        connection.execute("INSERT INTO documents VALUES ('info', ?)", [info_json])
-        connection.commit()
-        connection.close()
-        for suffix in _SIDE_FILES:  # an earlier run's would corrupt this one
-            path.with_name(path.name + suffix).unlink(missing_ok=True)
-        draft.replace(path)
-    except sqlite3.OperationalError as error:
-        raise UsageError(unwritable(path, error)) from None
+        try:
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.executescript(_SCHEMA)
+                connection.execute("INSERT INTO documents VALUES ('info', ?)", [info_json])
+                connection.commit()
+        except sqlite3.OperationalError as error:
+            raise UsageError(unwritable(path, error)) from None
+        yield draft
     finally:
-        connection.close()
-        draft.unlink(missing_ok=True)
+        _remove(draft, "", *_SIDE_FILES)
+
+
+def publish(draft: Path, path: Path) -> None:
+    """The run appears under its name whole or not at all. Nothing may have the draft open."""
+    path = path.resolve()
+    _remove(path, *_SIDE_FILES)  # an earlier run's would corrupt this one
+    draft.replace(path)
+
+
+def _remove(path: Path, *suffixes: str) -> None:
+    for suffix in suffixes:
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def is_run(path: Path) -> bool:

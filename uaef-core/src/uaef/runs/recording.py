@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -17,6 +17,7 @@ from uaef.models import AgentTrace, EvaluationResult, Usage
 from uaef.privacy import Masker
 from uaef.runs import database
 from uaef.runs.records import ProblemRecord, RunInfo
+from uaef.runs.replacing import Replacement
 from uaef.runs.resuming import EarlierWork, take_up
 from uaef.runs.run import Run
 from uaef.runs.settings import describe_run
@@ -43,7 +44,8 @@ def record_run(
     """Score a file, a folder or conversations in memory, and return the stored run.
 
     Give a `plan`, or the keywords of `uaef.api.evaluate`. If the judge, the budget, the cluster or
-    the disk gives out, the run is returned with `info.stopped` set.
+    the disk gives out, the run is returned with `info.stopped` set. With `overwrite`, the old run
+    stays until the new one has something to keep; if it never has, `NothingToKeepError` is raised.
     """
     if plan and settings:
         raise TypeError(f"Give {min(settings)}= to make_plan, since a plan is passed.")
@@ -51,16 +53,20 @@ def record_run(
         raise UsageError("Give --resume or --overwrite, not both.")
     plan, out = plan or make_plan(**settings), Path(out)
     reader, items = _open(source)
-    with database.sole_writer(out):
+    with database.sole_writer(out), ExitStack() as stack:
         if not resume:
             _check_destination(out, overwrite=overwrite)
         info = describe_run(plan, reader)
         earlier = take_up(out, info) if resume else EarlierWork()
         items = _with_a_conversation(items, plan)
         engine = scheduler(plan, earlier.usage)
+        draft = None
         if not resume:
-            database.create(out, info.model_dump_json())
-        recording = _Recording(out, plan, info, engine, progress)
+            draft = stack.enter_context(database.drafting(out, info.model_dump_json()))
+            if not database.is_run(out):
+                database.publish(draft, out)
+                draft = None
+        recording = _Recording(out, draft, plan, info, engine, progress)
         jobs = _jobs(items, plan, earlier, recording.add_problem, progress)
         recording.run(jobs, reader, list(gates))
     run = Run(out)
@@ -93,11 +99,19 @@ def estimate_run(
 
 class _Recording:
     def __init__(
-        self, out: Path, plan: Plan, info: RunInfo, engine: Scheduler, progress: Progress
+        self,
+        out: Path,
+        draft: Path | None,
+        plan: Plan,
+        info: RunInfo,
+        engine: Scheduler,
+        progress: Progress,
     ) -> None:
+        """With a `draft`, that is written until it may replace the run at `out`."""
+        self._replacement = Replacement(plan, out) if draft else None
         self._out, self._plan, self._info = out, plan, info
         self._engine, self._progress = engine, progress
-        self._writer = RunWriter(out, self._current_info, paid=plan.is_paid)
+        self._writer = RunWriter(draft or out, self._current_info, paid=plan.is_paid)
         self._failure: sqlite3.DatabaseError | None = None
         self.add_problem = self._writer.add_problem
         if engine.budget:
@@ -108,7 +122,12 @@ class _Recording:
             self._writer.begin(gates)
             self._score(jobs, reader)
             self._writer.commit()
+            if self._replacement:
+                self._replacement.check_at_the_end(self._info.stopped)
+                self._replace()
         except sqlite3.DatabaseError as error:
+            if self._replacement:
+                self._replacement.check_at_the_end(database.unwritable(self._out, error))
             self._info.stopped = f"{database.unwritable(self._out, error)} Then add --resume."
         except BaseException as error:
             interrupted = isinstance(error, KeyboardInterrupt)
@@ -140,7 +159,15 @@ class _Recording:
         if masked is not job.trace:  # a reason may quote a secret that only the whole text marks
             result.scores = {name: job.masker.score(s) for name, s in result.scores.items()}
         self._writer.add(job.position, masked, job.masker.trace_json, result)
+        if self._replacement and self._replacement.is_earned_by(
+            result, self._engine.usage, self._engine.stopped
+        ):
+            self._replace()
         self._progress()
+
+    def _replace(self) -> None:
+        self._writer.publish(self._out)
+        self._replacement = None
 
     def _store_usage(self) -> bool:
         """So that the budget also holds across a `kill -9`."""

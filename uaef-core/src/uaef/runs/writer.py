@@ -24,7 +24,7 @@ class RunWriter:
     """Paid results are committed one by one, and free ones in batches."""
 
     def __init__(self, path: Path, current_info: Callable[[], RunInfo], *, paid: bool) -> None:
-        self._connection = database.connect(path)
+        self._path, self._connection = path, database.connect(path)
         self._current_info = current_info
         self._interval = 0.0 if paid else _SECONDS_BETWEEN_COMMITS
         self._last_commit = time.monotonic()
@@ -33,9 +33,7 @@ class RunWriter:
         self._half_written: tuple[Row, Row, list[Row]] | None = None
 
     def begin(self, gates: list[str]) -> None:
-        if self._paid:  # a write-ahead log makes small commits cheap, but writes everything twice
-            self._connection.execute("PRAGMA journal_mode = WAL")
-        self._connection.execute("PRAGMA synchronous = NORMAL")
+        self._tune()
         self._connection.execute("DELETE FROM problems")  # a resumed run meets them again
         if gates:
             self._keep("gates", gates)
@@ -78,12 +76,26 @@ class RunWriter:
         self._connection.commit()
         self._last_commit = time.monotonic()
 
+    def publish(self, path: Path) -> None:
+        """Move the draft that is being written to `path`, and go on writing there."""
+        self.commit()
+        self._connection.execute("PRAGMA journal_mode = DELETE")  # all of it is then in one file
+        self._connection.close()
+        database.publish(self._path, path)
+        self._path, self._connection = path, database.connect(path)
+        self._tune()
+
     def close(self) -> None:
         """Leave one self-contained file. What was not committed is dropped."""
         with suppress(sqlite3.DatabaseError):  # a reader or a full disk; the log then stays
             self._connection.rollback()
             self._connection.execute("PRAGMA journal_mode = DELETE")
         self._connection.close()
+
+    def _tune(self) -> None:
+        if self._paid:  # a write-ahead log makes small commits cheap, but writes everything twice
+            self._connection.execute("PRAGMA journal_mode = WAL")
+        self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def _keep(self, name: str, value: Any) -> None:
         self._connection.execute(
