@@ -1,5 +1,6 @@
 """`--scheduler`, on a real Dask scheduler and workers, each a process of its own."""
 
+import asyncio
 import json
 import os
 import signal
@@ -281,3 +282,19 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UsageError, match=r"uaef-core\[dask\]"):
         ClusterScheduler("tcp://127.0.0.1:9", make_plan())
+
+
+def test_a_metric_that_exits_on_a_worker_is_an_error_there(cluster):
+    class Leaves(Metric):
+        name = "code_leaves"
+
+        async def evaluate(self, context):
+            faults = SystemExit, KeyboardInterrupt, GeneratorExit, asyncio.CancelledError
+
+            async def leave():
+                raise faults[int(context.trace.trace_id[1:])]
+
+            await asyncio.create_task(leave())
+
+    run_on(cluster, chats(4), metrics=[Leaves()])
+    assert [scores["code_leaves"].status for *_, scores in contents(OUT)] == ["error"] * 4

@@ -42,6 +42,22 @@ def test_a_score_just_under_its_mark_everywhere():
     assert ">70.0%" not in page
 
 
+@pytest.mark.parametrize(
+    ("score", "threshold", "shown"), [(2 / 3, 0.667, "66.67%"), (0.66649, 0.6664, "66.65%")]
+)
+def test_results_in_python_know_their_threshold(score, threshold, shown):
+    record, metrics = conversation(0, score), [Scripted(threshold=threshold)]
+    result = evaluate(record, metrics=metrics)
+    texts = [str(result), str(result["quality"]), result._repr_html_()]
+    with Run(make_run(Path("run.uaef"), [score], metrics)) as run:
+        texts.append(str(run.scores(0)["code_quality"]))
+    with pytest.raises(AssertionError) as failure:
+        assert_passes(record, metrics=[*metrics, Scripted(name="other", threshold=1)])
+    assert all(
+        f"quality: {shown}" in text or f">{shown}<" in text for text in [*texts, str(failure.value)]
+    )
+
+
 def test_a_rate_just_over_its_gate_and_a_score_under_a_threshold_of_its_own():
     path = make_run(Path("run.uaef"), [0.6666], [Scripted(threshold=0.667)], analyses=[Mishaps()])
     summary = summarise(path, gates="mishap<=0.333")

@@ -41,8 +41,10 @@ class _Judged:
 
 
 def outcome_sections(run: Run) -> list[Section]:
-    if "stranded" not in {metric.name for metric in run.info.metrics}:
+    halves = next((m.derived_from for m in run.info.metrics if m.name == "stranded"), None)
+    if not halves:
         return [Section(title=_TITLE, blocks=[_INVITATION])] if _could_use_the_suite(run) else []
+    containment, resolution = halves  # as this run names them
     judged = [
         _Judged(r.position, r.id, r.labels["outcome"], r.labels.get("cause"), _intent(r))
         for r in run.conversations()
@@ -57,8 +59,8 @@ def outcome_sections(run: Run) -> list[Section]:
         _causes("Why customers were stranded", stranded),
         _causes("Why conversations were escalated", escalated),
         _intents(judged, stranded),
-        _examples(run, stranded),
-        _handoff_wait(run),
+        _examples(run, stranded, containment, resolution),
+        _handoff_wait(run, containment),
     ]
     brief = [_main_causes(group) for group in (stranded, escalated) if any(o.cause for o in group)]
     return [Section(title=_TITLE, blocks=[block for block in blocks if block], brief=brief)]
@@ -135,13 +137,13 @@ def _intents(judged: list[_Judged], stranded: list[_Judged]) -> Bars | None:
     return Bars(title=title, total=len(stranded), bars=bars) if bars else None
 
 
-def _examples(run: Run, stranded: list[_Judged]) -> Table | None:
+def _examples(run: Run, stranded: list[_Judged], containment: str, resolution: str) -> Table | None:
     if not stranded:
         return None
     rows = []
     for one in sorted(stranded, key=lambda one: one.cause is None)[:_MOST_STRANDED]:
         scores = run.scores(one.position)
-        turn = diagnosis(scores["containment"], scores["resolution"]).get("turn", "")
+        turn = diagnosis(scores[containment], scores[resolution]).get("turn", "")
         rows.append([one.id, _in_words(one.cause), str(turn), _opening(run, one.position)])
     more = len(stranded) - len(rows)
     return Table(
@@ -152,10 +154,10 @@ def _examples(run: Run, stranded: list[_Judged]) -> Table | None:
     )
 
 
-def _handoff_wait(run: Run) -> str | None:
+def _handoff_wait(run: Run, containment: str) -> str | None:
     turns: list[Any] = [
         score.metadata["turns_until_handoff"]
-        for _, score in run.scores_of("containment")
+        for _, score in run.scores_of(containment)
         if score.status is Status.SCORED and "turns_until_handoff" in score.metadata
     ]
     if not turns:

@@ -20,6 +20,7 @@ from uaef.adapters.recognition import Recogniser
 from uaef.adapters.spool import Spool
 from uaef.adapters.values import unpacked
 from uaef.errors import UsageError
+from uaef.guard import guarded
 from uaef.models import AgentTrace
 from uaef.plugins import PluginManager
 
@@ -38,7 +39,8 @@ def to_trace(
         if isinstance(obj, os.PathLike):
             found = list(islice(Reader(obj, format=adapter, plugins=plugins), 2))
         else:
-            found = list(_conversations(_as_record(obj), recogniser, context))
+            with guarded:
+                found = list(_conversations(_as_record(obj), recogniser, context))
         for problem in found:
             if isinstance(problem, Problem):
                 raise ValueError(str(problem))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from uaef.errors import describe, describe_invalid
+from uaef.inert import inert
 from uaef.privacy import Masker
 
 _LONGEST_CAUSE = 900
@@ -22,7 +23,7 @@ class Problem:
     def __str__(self) -> str:
         file = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in self.file)
         line = f", line {self.line}" if self.line else ""
-        return f"{file}{line}: {self.cause}"
+        return inert(f"{file}{line}: {self.cause}")
 
 
 class UnreadableFile(ValueError):

@@ -17,6 +17,7 @@ from uaef.adapters.mapping import FieldMap
 from uaef.adapters.problem import NotConversations, Problem, UnreadableFile, cause_of
 from uaef.adapters.recognition import Recogniser
 from uaef.adapters.spool import Spool
+from uaef.guard import guarded
 from uaef.models import AgentTrace
 
 Found = tuple[str, AgentTrace] | Problem
@@ -122,7 +123,8 @@ class Reading:
         self._adapters[adapter.name] = adapter
         try:
             # Two sheets that each number their conversations from 1 must not be merged.
-            keys = [f"{adapter.name}/{sheet}/{key}" for key in adapter.keys(piece.value)]
+            with guarded:
+                keys = [f"{adapter.name}/{sheet}/{key}" for key in adapter.keys(piece.value)]
             spool.add(tuple(piece), keys, (adapter.name, piece.file, sheet))
             self._grouped += adapter.across_files
         except Exception as error:
@@ -138,7 +140,8 @@ class Reading:
         try:
             if piece.fault:
                 raise ValueError(piece.fault)
-            trace = build(adapter, value, self._context)
+            with guarded:
+                trace = build(adapter, value, self._context)
         except Exception as error:  # an adapter may be a stranger's, and a record anything
             yield piece.problem(error)
             return

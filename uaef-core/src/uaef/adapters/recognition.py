@@ -13,6 +13,7 @@ from uaef.adapters.formats.plain import Plain
 from uaef.adapters.formats.rows import MessageList, Utterances
 from uaef.adapters.mapping import FieldMap
 from uaef.errors import UsageError, describe
+from uaef.guard import guarded
 from uaef.plugins import PluginManager, default_manager
 
 FILE_KINDS = ("json", "csv", "excel", "text")
@@ -63,8 +64,9 @@ class Recogniser:
     def adapter_for(self, record: Fields) -> Adapter | None:
         for adapter in self._adapters:
             try:
-                if adapter.recognises(record):
-                    return adapter
+                with guarded:
+                    if adapter.recognises(record):
+                        return adapter
             except Exception as error:  # one adapter's fault must not stop the others
                 self._context.note(f"The {adapter.name} reader failed with {describe(error)}.")
         return None
@@ -86,12 +88,12 @@ class Recogniser:
             elif not isinstance(record, dict):
                 yield ValueError(unknown_record(record))
             elif adapter := self.adapter_for(mapped := self._fields.apply(record)):
-                yield from ((adapter, piece) for piece in adapter.split(mapped))
+                yield from _split(adapter, mapped)
             elif wrapped := self._wrapped(record):
                 for item in wrapped:
                     yield from self.pieces(item)
             elif self.forced:
-                yield from ((self.forced, piece) for piece in self.forced.split(mapped))
+                yield from _split(self.forced, mapped)
             else:
                 yield ValueError(unknown_record(mapped))
         except RecursionError:
@@ -124,6 +126,17 @@ class Recogniser:
             and not isinstance(adapter, MessageList)
             for item in items
         ]
+
+
+def _split(adapter: Adapter, record: Fields) -> Iterator[tuple[Adapter, Any]]:
+    with guarded:
+        pieces = ((adapter, piece) for piece in adapter.split(record))
+    while True:
+        with guarded:
+            found = next(pieces, None)
+        if found is None:
+            return
+        yield found
 
 
 def _of_plugins(plugins: PluginManager | None, context: ReadContext) -> Iterator[Adapter]:

@@ -1,15 +1,15 @@
 """The `uaef` command. A subcommand's module is imported only when it runs, so start-up is quick."""
 
 import io
-import logging
 import sys
+import traceback
 from importlib import import_module
 from typing import Any
 
 import click
 
 from uaef import __version__
-from uaef.cli.console import WarningHandler, warn
+from uaef.cli.console import show_warnings, warn
 from uaef.errors import UsageError
 
 WRONG_USAGE = 2
@@ -49,10 +49,26 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has left
+        except click.ClickException as error:
+            error.show(shown := io.StringIO())  # it can quote a file's name
+            _fail(shown.getvalue().rstrip(), error.exit_code)
         except KeyboardInterrupt:
             _fail("Interrupted.", STOPPED_EARLY)
         except (UsageError, OSError) as error:
             _fail(f"Error: {error}", WRONG_USAGE)
+        except BaseException as error:
+            if _is_our_exit(error):
+                raise
+            # Whatever a plugin got past its guard must read as neither a passed nor a failed gate.
+            _fail("".join(traceback.format_exception(error)).rstrip(), STOPPED_EARLY)
+
+
+def _is_our_exit(error: BaseException) -> bool:
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    module = str(frame.f_globals.get("__name__"))
+    if isinstance(error, SystemExit):
+        return module.startswith("uaef.cli")
+    return isinstance(error, click.exceptions.Exit) and module.startswith("click.")  # --help
 
 
 def _fail(message: str, status: int) -> None:
@@ -69,4 +85,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    logging.getLogger("uaef").handlers = [WarningHandler()]
+    show_warnings()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from uaef.cli.console import say
 from uaef.errors import UsageError
 
 if TYPE_CHECKING:
@@ -26,9 +27,9 @@ def info() -> None:
     """Show where the cache is and how full."""
     with _opened("Run `uaef cache clear` to reset it.") as verdicts:
         entries, size = verdicts.count(), verdicts.size()
-        click.echo(f"File     {verdicts.path}")
-        click.echo(f"Entries  {entries:,}")
-        click.echo(f"Size     {size / 1e6:.1f} MB of {verdicts.max_bytes / 1e6:.0f} MB")
+        say(f"File     {verdicts.path}")
+        say(f"Entries  {entries:,}")
+        say(f"Size     {size / 1e6:.1f} MB of {verdicts.max_bytes / 1e6:.0f} MB")
 
 
 @cache.command()
@@ -36,7 +37,7 @@ def clear() -> None:
     """Remove every entry. Later runs pay for those verdicts again."""
     with _opened("Check that folder's permissions.") as verdicts:
         verdicts.clear()
-    click.echo("The cache is empty.")
+    say("The cache is empty.")
 
 
 @contextmanager

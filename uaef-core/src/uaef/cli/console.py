@@ -1,21 +1,15 @@
-"""Writes to the terminal. Users' text stays text: it cannot move the cursor or set a title."""
+"""Writes to the terminal. Users' text stays text: it steers neither that nor CI."""
 
 import json
 import logging
-import re
 import sys
 from typing import Any
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def _inert(text: str) -> str:
-    # This spelling of a character is also valid within a JSON string.
-    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+from uaef.inert import inert
 
 
 def say(text: str = "") -> None:
-    print(_inert(text))
+    print(inert(text))
 
 
 def say_json(value: Any) -> None:
@@ -23,12 +17,20 @@ def say_json(value: Any) -> None:
 
 
 def warn(text: str) -> None:
-    print(_inert(text), file=sys.stderr)
+    print(inert(text), file=sys.stderr)
 
 
-class WarningHandler(logging.Handler):
+class _WarningHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warn(f"Warning: {record.getMessage()}")
+        warn(f"Warning: {self.format(record)}")
+
+
+def show_warnings() -> None:
+    """Ours, and those of Python and other libraries, which can quote users' text too."""
+    logging.captureWarnings(True)
+    logging.lastResort = handler = _WarningHandler(logging.WARNING)
+    for name in ("uaef", "py.warnings"):
+        logging.getLogger(name).handlers = [handler]
 
 
 def aligned(rows: list[list[str]]) -> str:

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from uaef.models import MetricScore
+from uaef.errors import describe
+from uaef.guard import guarded
+from uaef.models import MetricScore, Status
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,21 @@ class WithStandIns(Analysis):
     def analyse(self, scores: Mapping[str, MetricScore]) -> Findings:
         known = {need: scores[name] for need, name in self._stand_ins.items()}
         return self._analysis.analyse({**scores, **known})
+
+
+def findings_of(analysis: Analysis, scores: Mapping[str, MetricScore]) -> Findings:
+    """Any fault becomes an error in each of the analysis's rates."""
+    try:
+        with guarded:
+            found = analysis.analyse(scores)
+            return Findings(
+                dict(found.labels), {r.name: found.rates[r.name] for r in analysis.rates}
+            )
+    except Exception as error:
+        failed = {
+            rate.name: MetricScore(
+                metric_name=rate.name, status=Status.ERROR, reason=describe(error)
+            )
+            for rate in analysis.rates
+        }
+        return Findings(rates=failed)

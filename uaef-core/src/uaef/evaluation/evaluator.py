@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from uaef.errors import describe
-from uaef.evaluation.analysis import Analysis, Findings
+from uaef.evaluation.analysis import findings_of
 from uaef.evaluation.phases import score_later, score_now
 from uaef.evaluation.plan import Plan, Step
 from uaef.judges import JudgeSession
 from uaef.metrics import EvaluationContext
-from uaef.models import AgentTrace, EvaluationResult, GroundTruth, MetricScore, Status
+from uaef.models import AgentTrace, EvaluationResult, GroundTruth, MetricScore
 from uaef.privacy import Masker
 
 
@@ -78,8 +78,15 @@ class Evaluator:
             for name, step in self._steps.items()
             if name in self._waiting and name not in job.kept
         }
-        scores = await asyncio.gather(
-            *(score_later(step.metric, context_for(step)) for step in due.values())
+        outcomes = await asyncio.gather(
+            *(score_later(step.metric, context_for(step)) for step in due.values()),
+            return_exceptions=True,  # a metric can cancel its own task
+        )
+        scores = (
+            step.metric.errored(describe(outcome))
+            if isinstance(outcome, BaseException)
+            else outcome
+            for step, outcome in zip(due.values(), outcomes, strict=True)
         )
         judging.finish()
         made = dict(zip(due, map(job.masker.score, scores), strict=True))
@@ -104,21 +111,7 @@ class Evaluator:
             required=self._required,
         )
         for analysis in self._plan.analyses:
-            findings = _analyse(analysis, scores)
-            result.labels.update(job.masker.value(dict(findings.labels)))
+            findings = findings_of(analysis, scores)
+            result.labels.update(job.masker.value(findings.labels))
             result.rates.update({n: job.masker.score(s) for n, s in findings.rates.items()})
         return result
-
-
-def _analyse(analysis: Analysis, scores: Mapping[str, MetricScore]) -> Findings:
-    try:
-        findings = analysis.analyse(scores)
-        return Findings(findings.labels, {r.name: findings.rates[r.name] for r in analysis.rates})
-    except Exception as error:
-        failed = {
-            rate.name: MetricScore(
-                metric_name=rate.name, status=Status.ERROR, reason=describe(error)
-            )
-            for rate in analysis.rates
-        }
-        return Findings(rates=failed)

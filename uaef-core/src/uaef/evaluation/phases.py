@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from uaef.errors import UsageError, describe, describe_invalid
+from uaef.guard import guarded
 from uaef.judges import JudgeError
 from uaef.metrics import EvaluationContext, JudgeMetric, Metric, Phase
 from uaef.metrics.base import reaches
@@ -19,12 +20,13 @@ _RAW_REPLY_LENGTH = 2000
 
 def score_now(metric: Metric, context: EvaluationContext) -> MetricScore:
     try:
-        if missing := metric.missing_input(context):
-            return metric.lacking(missing)
-        if not _called_per_turn(metric):
-            return _checked(metric, metric.evaluate(context))
-        scores = [_checked(metric, metric.evaluate(context.at(turn))) for turn in context.turns]
-        return _over_turns(metric, scores, context.turns)
+        with guarded:
+            if missing := metric.missing_input(context):
+                return metric.lacking(missing)
+            if not _called_per_turn(metric):
+                return _checked(metric, metric.evaluate(context))
+            scores = [_checked(metric, metric.evaluate(context.at(turn))) for turn in context.turns]
+            return _over_turns(metric, scores, context.turns)
     except Exception as error:
         return _failure(metric, error, context)
 
@@ -35,12 +37,13 @@ async def score_later(metric: Metric, context: EvaluationContext) -> MetricScore
         return _checked(metric, await returned if isawaitable(returned) else returned)
 
     try:
-        if missing := metric.missing_input(context):
-            return metric.lacking(missing)
-        if not _called_per_turn(metric):
-            return await call(context)
-        scores = [await call(context.at(turn)) for turn in context.turns]
-        return _over_turns(metric, scores, context.turns)
+        with guarded:
+            if missing := metric.missing_input(context):
+                return metric.lacking(missing)
+            if not _called_per_turn(metric):
+                return await call(context)
+            scores = [await call(context.at(turn)) for turn in context.turns]
+            return _over_turns(metric, scores, context.turns)
     except Exception as error:
         return _failure(metric, error, context)
 
@@ -57,14 +60,12 @@ def _checked(metric: Metric, returned: Any) -> MetricScore:
     for figure in (returned.score, returned.probability):
         if figure is not None and not 0 <= figure <= 1:
             raise ValueError(f"{figure} is outside the scale of 0 to 1")
-    name = metric.reported_name
-    passed = None if returned.score is None else reaches(returned.score, metric.threshold)
+    name, threshold, passed = metric.reported_name, None, None
+    if returned.score is not None:
+        threshold, passed = metric.threshold, reaches(returned.score, metric.threshold)
     decided_by = returned.decided_by or (None if passed is None else "code")
-    if (returned.metric_name, returned.passed, returned.decided_by) == (name, passed, decided_by):
-        return returned
-    return returned.model_copy(
-        update={"metric_name": name, "passed": passed, "decided_by": decided_by}
-    )
+    due = {"metric_name": name, "threshold": threshold, "passed": passed, "decided_by": decided_by}
+    return returned if due.items() <= vars(returned).items() else returned.model_copy(update=due)
 
 
 def _over_turns(metric: Metric, scores: list[MetricScore], turns: Sequence[Turn]) -> MetricScore:

@@ -11,6 +11,7 @@ from uaef.errors import UsageError
 from uaef.evaluation.analysis import Analysis, WithStandIns
 from uaef.evaluation.config import Config
 from uaef.evaluation.selection import MetricChoice, Selection, Tables
+from uaef.guard import setting_up
 from uaef.judges import Judge, JudgeSession, LocalJudge, Price, resolve_embedder, resolve_judge
 from uaef.judges.protocol import DEFAULT_DEADLINE
 from uaef.metrics import JudgeMetric, Metric, MetricRegistry, default_registry
@@ -98,9 +99,9 @@ class Plan:
         for step in self.steps:
             used = self.judging.triage or isinstance(step.judge, LocalJudge)
             if used and step.has_local_method and isinstance(step.metric, JudgeMetric):
-                step.metric.prepare(
-                    step.judge if isinstance(step.judge, LocalJudge) else LocalJudge()
-                )
+                judge = step.judge if isinstance(step.judge, LocalJudge) else LocalJudge()
+                with setting_up(step.metric.reported_name):
+                    step.metric.prepare(judge)
 
 
 def make_plan(

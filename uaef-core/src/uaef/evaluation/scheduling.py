@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from uaef.evaluation.evaluator import Evaluator, Job
 from uaef.evaluation.plan import Plan
+from uaef.evaluation.tasks import guarding_tasks
 from uaef.judges import ReservingBudget
 from uaef.models import EvaluationResult, Usage
 
@@ -72,14 +73,15 @@ class LocalScheduler:
             for job in remaining:
                 deliver(job, await self._evaluator.evaluate(job, self._session))
 
-        workers = [asyncio.create_task(work()) for _ in range(self._workers)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
-            self._session.close()
+        with guarding_tasks():
+            workers = [asyncio.create_task(work()) for _ in range(self._workers)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+                self._session.close()
 
 
 def run_to_end(work: Coroutine[Any, Any, None]) -> None:

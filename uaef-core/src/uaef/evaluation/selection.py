@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from uaef.errors import UsageError
+from uaef.guard import setting_up
 from uaef.metrics import Metric, MetricRegistry
 from uaef.metrics.base import checked_threshold, reported_name
 from uaef.metrics.registry import check_declaration
@@ -105,10 +106,11 @@ class Selection:
             for option, text in self._assignments.get(scope, {}).items():
                 options[option] = _typed(cls, option, text)
         threshold = options.pop("threshold", None)  # a metric's own __init__ may not take it
-        try:
-            metric = cls(**options)
-        except TypeError as error:
-            raise UsageError(f"{name} cannot be built from its options: {error}.") from None
+        with setting_up(name):
+            try:
+                metric = cls(**options)
+            except TypeError as error:
+                raise UsageError(f"{name} cannot be built from its options: {error}.") from None
         if threshold is not None:
             metric.threshold = checked_threshold(name, threshold)
         return metric

@@ -124,6 +124,7 @@ class Metric(ABC):
             metric_name=self.reported_name,
             score=score,
             passed=reaches(score, self.threshold),
+            threshold=self.threshold,
             reason=reason,
             decided_by=decided_by or "code",
             metadata=metadata,

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
+from uaef.inert import inert
+
 if TYPE_CHECKING:
     from uaef.models.result import EvaluationResult
 
@@ -12,12 +14,12 @@ SHOWN_ROWS = 50
 
 def html_table(caption: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag}>{escape(inert(cell))}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(row("td", cells) for cells in rows)
     # These classes keep Jupyter from typesetting the text between two dollar signs.
     return (
-        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption>'
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(inert(caption))}</caption>'
         f"<thead>{row('th', header)}</thead><tbody>{body}</tbody></table>"
     )
 

@@ -5,6 +5,8 @@ from statistics import fmean
 
 from pydantic import BaseModel, Field, computed_field, field_serializer
 
+from uaef.inert import inert
+from uaef.models.printable import Printable
 from uaef.models.score import MetricScore, Status
 
 
@@ -16,7 +18,7 @@ class DimensionResult(BaseModel):
     metrics: list[str]
 
 
-class EvaluationResult(BaseModel, Mapping[str, MetricScore]):
+class EvaluationResult(Printable, Mapping[str, MetricScore]):
     """Maps a metric's name, with or without its prefix, to its score: `result["containment"]`."""
 
     trace_id: str
@@ -51,7 +53,7 @@ class EvaluationResult(BaseModel, Mapping[str, MetricScore]):
 
     def __str__(self) -> str:
         heading = f"{self.trace_id}: {'passed' if self.passed else 'not passed'}"
-        return "\n  ".join([heading, *map(str, self.scores.values())])
+        return "\n  ".join([inert(heading), *map(str, self.scores.values())])
 
     @field_serializer("required")
     def _as_list(self, names: frozenset[str]) -> list[str]:

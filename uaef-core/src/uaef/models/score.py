@@ -4,9 +4,11 @@ from enum import StrEnum
 from math import ceil
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
+from pydantic import ConfigDict, Field, computed_field, model_validator
 
+from uaef.inert import inert
 from uaef.models import rounding
+from uaef.models.printable import Printable
 
 Fraction = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 
@@ -21,7 +23,7 @@ class Status(StrEnum):
     ERROR = "error"
 
 
-class MetricScore(BaseModel):
+class MetricScore(Printable):
     """Only a `scored` one has a score. It can be built from `score` (0 to 1) or from `percent`.
 
     Keys of `metadata` that core reads: `messages` (the numbers that the score rests on),
@@ -36,6 +38,8 @@ class MetricScore(BaseModel):
     score: Fraction | None = None
     passed: bool | None = None
     """None unless scored. Left out, it says whether the score reaches 70%."""
+    threshold: float | None = None
+    """The lowest score that passes. The run sets it, where there is a score."""
     reason: str = ""
     decided_by: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -84,7 +88,7 @@ class MetricScore(BaseModel):
     @property
     def figure(self) -> str:
         """The percentage as people are shown it, or the status where there is none."""
-        return self.figure_beside(None)
+        return self.figure_beside(self.threshold)
 
     def figure_beside(self, threshold: float | None) -> str:
         """Where the threshold is not known, a failing score stays under the next whole percent."""
@@ -95,7 +99,7 @@ class MetricScore(BaseModel):
         return rounding.percent(self.score, marks=[threshold]).replace(".0%", "%")
 
     def __str__(self) -> str:
-        return f"{self.metric_name}: {self.figure}. {self.reason}".rstrip()
+        return inert(f"{self.metric_name}: {self.figure}. {self.reason}".rstrip())
 
 
 def plausible_range(metadata: dict[str, Any], value: float | None) -> tuple[float, float] | None:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pluggy
 
 from uaef.errors import UsageError, describe
+from uaef.guard import guarded
 from uaef.plugins import hookspecs
 from uaef.plugins.remembered import is_remembered_disabled
 from uaef.privacy import Masker
@@ -51,9 +52,10 @@ class Plugin:
         if self._hooks is None:
             return []
         try:
-            answers = getattr(self._hooks, hook)(**arguments)
-            return [list(answer) if isinstance(answer, Iterator) else answer for answer in answers]
-        except (Exception, SystemExit) as error:
+            with guarded:
+                answers = getattr(self._hooks, hook)(**arguments)
+                return [list(each) if isinstance(each, Iterator) else each for each in answers]
+        except Exception as error:
             self.report(f"{hook} failed with {describe(error)}")
             return []
 
@@ -67,9 +69,10 @@ class Plugin:
         manager = pluggy.PluginManager("uaef")
         manager.add_hookspecs(hookspecs)
         try:
-            module = self._entry_point.load()
-            manager.register(module)
-        except (Exception, SystemExit) as error:
+            with guarded:
+                module = self._entry_point.load()
+                manager.register(module)
+        except Exception as error:
             self.report(f"could not be loaded: {describe(error)}")
             return None
         implemented = [caller.name for caller in manager.get_hookcallers(module) or []]

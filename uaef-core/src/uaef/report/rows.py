@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from uaef.inert import inert
 from uaef.report.spreadsheet import csv_line
 from uaef.runs import Run
 
@@ -36,6 +37,4 @@ def csv_lines(run: Run) -> Iterator[str]:
 
 
 def _json(value: Any) -> str:
-    # Some readers split lines at these two characters.
-    text = json.dumps(value, ensure_ascii=False)
-    return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return inert(json.dumps(value, ensure_ascii=False))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from uaef.inert import inert
 from uaef.models import AgentTrace, MessageRole, Status, ToolCall
 from uaef.report.spreadsheet import csv_line
 from uaef.runs import Run
@@ -23,11 +24,12 @@ def sheet_lines(run: Run, sample: Sample) -> Iterator[str]:
         transcript = shortened("\n".join(_transcript(run.trace(position))), _LONGEST_CELL)
         for metric, question in questions.items():
             if scores[metric].status is not Status.SKIPPED:
-                yield csv_line([id_, metric, "", question, transcript, names[position]])
+                yield inert(csv_line([id_, metric, "", question, transcript, names[position]]))
 
 
 def _transcript(trace: AgentTrace) -> Iterator[str]:
     last = len(trace.messages)
+    results = {str(call.result).strip() for call in trace.tool_calls}
     asides = [
         (e.after_message, f"event: {e.kind.value} {e.detail}".strip()) for e in trace.events
     ] + [(h.after_message, f"hand-off to the AI agent {h.to_agent}") for h in trace.handoffs]
@@ -37,7 +39,7 @@ def _transcript(trace: AgentTrace) -> Iterator[str]:
             said = message.content.strip()
             if message.role is MessageRole.SYSTEM:
                 said = shortened(said, _LONGEST_DETAIL)
-            if said and (message.role is not MessageRole.TOOL or not _answers_a_call(trace, said)):
+            if said and (message.role is not MessageRole.TOOL or said not in results):
                 yield f"[{number}] {message.role.value}: {said}"
             yield from (f"[{number}] {_call(call)}" for call in message.tool_calls)
         for after, aside in asides:
@@ -47,10 +49,6 @@ def _transcript(trace: AgentTrace) -> Iterator[str]:
     yield from (f"context: {shortened(passage, _LONGEST_DETAIL)}" for passage in trace.context)
     if trace.ground_truth and trace.ground_truth.expected_output:
         yield f"expected answer: {trace.ground_truth.expected_output}"
-
-
-def _answers_a_call(trace: AgentTrace, said: str) -> bool:
-    return any(str(call.result).strip() == said for call in trace.tool_calls)
 
 
 def _call(call: ToolCall) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from uaef.inert import inert
 from uaef.report.layout import bars_as_table, cells, figure_columns, one_line
 from uaef.report.sections import Bars, Section, Table
 
@@ -15,7 +16,8 @@ _NARROWEST = 8
 
 
 def as_text(sections: Sequence[Section], width: int = WIDTH) -> str:
-    return "\n\n".join("\n".join(_section(section, width)) for section in sections)
+    # Text is made inert before it is measured, and again since wrapping starts new lines.
+    return inert("\n\n".join("\n".join(_section(section, width)) for section in sections))
 
 
 def _section(section: Section, width: int) -> Iterator[str]:
@@ -44,11 +46,11 @@ def _simplified(block: Bars | Table | str) -> Table | str:
 
 
 def _paragraph(text: str, width: int, indent: str, hanging: str = "") -> Iterator[str]:
-    return (indent + line for line in _wrap(one_line(text), width - len(indent), hanging))
+    return (indent + line for line in _wrap(inert(one_line(text)), width - len(indent), hanging))
 
 
 def _table(table: Table, room: int) -> Iterator[str]:
-    rows, right = cells(table), figure_columns(table)
+    rows, right = [[*map(inert, row)] for row in cells(table)], figure_columns(table)
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
 
     def excess(gap: str) -> int:

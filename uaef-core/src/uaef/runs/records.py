@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from uaef.inert import inert
 from uaef.models import Status, Usage
 
 Basis = Literal["code", "judge", "local"]
@@ -105,4 +106,5 @@ class ProblemRecord(NamedTuple):
     """An unknown number of conversations was lost, rather than one."""
 
     def __str__(self) -> str:
-        return f"{self.file}{'' if self.line is None else f', line {self.line}'}: {self.cause}"
+        line = "" if self.line is None else f", line {self.line}"
+        return inert(f"{self.file}{line}: {self.cause}")

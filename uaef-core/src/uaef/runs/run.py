@@ -79,20 +79,21 @@ class Run:
     def scores(self, position: int, *, rates: bool = False) -> dict[str, MetricScore]:
         """One conversation's scores, in the run's order; with `rates`, the derived ones too."""
         query = f"SELECT {_SCORE_COLUMNS} FROM scores WHERE metric = ? AND position = ?"
-        names = [metric.name for metric in self.info.metrics if rates or metric.kind != "rate"]
+        metrics = [metric for metric in self.info.metrics if rates or metric.kind != "rate"]
         with self._reading():
             return {
-                name: _score(*row)
-                for name in names
-                for row in self._connection.execute(query, [name, position])
+                metric.name: _score(metric.threshold, *row)
+                for metric in metrics
+                for row in self._connection.execute(query, [metric.name, position])
             }
 
     def scores_of(self, metric: str) -> Iterator[tuple[int, MetricScore]]:
         """Each conversation's position and its score for one metric."""
         query = f"SELECT position, {_SCORE_COLUMNS} FROM scores WHERE metric = ? ORDER BY position"
+        info = self.metric(metric)
         with self._reading():
-            for position, *row in self._connection.execute(query, [self.metric(metric).name]):
-                yield position, _score(*row)
+            for position, *row in self._connection.execute(query, [info.name]):
+                yield position, _score(info.threshold, *row)
 
     def observations(self, metric: str) -> list[Observation]:
         """Much quicker than `scores_of`, where reasons and metadata are not needed."""
@@ -207,6 +208,7 @@ def _flag(value: int | None) -> bool | None:
 
 
 def _score(
+    threshold: float | None,
     metric: str,
     status: str,
     score: float | None,
@@ -220,6 +222,7 @@ def _score(
         status=_STATUSES[status],
         score=score,
         passed=_flag(passed),
+        threshold=None if score is None else threshold,
         decided_by=decided_by,
         reason=reason,
         metadata=json.loads(metadata),

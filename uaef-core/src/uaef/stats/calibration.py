@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from uaef.metrics.base import reaches
 from uaef.models.notebook import html_table
+from uaef.models.printable import Printable
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.agreement import Agreement, Verdict, agreement
 from uaef.stats.correction import DOCUMENT, FEWEST_LABELS, CorrectedRate, corrected_mean
@@ -17,7 +18,7 @@ from uaef.stats.source import RunSource, is_complete, opened
 from uaef.stats.wording import counted, percent, span
 
 
-class Disagreement(BaseModel):
+class Disagreement(Printable):
     id: str
     label: float
     score: float
@@ -36,7 +37,7 @@ class MetricCalibration(Agreement):
     """Why there is no corrected rate, or what to know about it."""
 
 
-class Calibration(BaseModel):
+class Calibration(Printable):
     run: str
     metrics: dict[str, MetricCalibration] = Field(default_factory=dict)
     rates: dict[str, MetricCalibration] = Field(default_factory=dict)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from uaef.errors import UsageError
 from uaef.models.notebook import html_table
+from uaef.models.printable import Printable
 from uaef.runs import Basis, MetricInfo, Run
 from uaef.stats.changes import POWER
 from uaef.stats.contrast import Contrast, Side, mirrored, paired_contrast, unpaired_contrast
@@ -25,7 +26,7 @@ _ROUNDING = 1e-12
 _NEGLIGIBLE = 0.03 + _ROUNDING
 
 
-class Flip(BaseModel):
+class Flip(Printable):
     """A conversation, or a case, that passes more or less often than it did."""
 
     id: str
@@ -33,7 +34,7 @@ class Flip(BaseModel):
     candidate: float
 
 
-class MetricComparison(BaseModel):
+class MetricComparison(Printable):
     higher_is_better: bool | None
     baseline: float | None = None
     candidate: float | None = None
@@ -92,7 +93,7 @@ class MetricComparison(BaseModel):
         return "worse, tolerated" if tolerated else self.verdict
 
 
-class Comparison(BaseModel):
+class Comparison(Printable):
     baseline: str
     candidate: str
     paired: bool

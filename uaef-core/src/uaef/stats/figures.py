@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterable, Sequence
 from math import comb, fsum
 from statistics import fmean
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from uaef.models import Status
+from uaef.models.printable import Printable
 from uaef.runs import Basis, Observation
 from uaef.stats.intervals import Interval, Moments, mean_interval, moments
 from uaef.stats.wording import percent, span
@@ -16,7 +17,7 @@ _LARGEST_K = 10
 _LEAST_SURE_FIRST: tuple[Basis, ...] = ("local", "judge", "code")
 
 
-class Figures(BaseModel):
+class Figures(Printable):
     estimate: float | None = None
     """The headline. Undecided conversations count at their probability. None when more than a
     tenth have neither score nor probability."""

@@ -5,9 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from uaef.errors import UsageError
+from uaef.models.printable import Printable
 from uaef.runs import ConversationRecord, MetricInfo, Observation, Run
 from uaef.stats.figures import Figures, measure
 
@@ -18,7 +19,7 @@ _MOST_GROUPS = 1000
 _KEYS_SHOWN = 30
 
 
-class Group(BaseModel):
+class Group(Printable):
     value: str
     conversations: int
     small: bool

@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 from uaef.adapters import read_table
 from uaef.errors import UsageError
+from uaef.inert import inert
 from uaef.models import MetricScore, Status
 from uaef.plugins import default_manager
 from uaef.privacy import Masker
@@ -57,7 +58,8 @@ def read_labels(run: Run, source: LabelSource) -> GivenLabels:
     by_reference = {name: [position] for position, name in references(run).items()}
     by_id: dict[str, list[int]] = {}
     for record in run.conversations():
-        by_id.setdefault(record.id.strip(), []).append(record.position)
+        for spelling in {record.id.strip(), inert(record.id).strip()}:  # as given, as exported
+            by_id.setdefault(spelling, []).append(record.position)
 
     metrics = run.info.metrics
     labels: defaultdict[str, Labels] = defaultdict(dict)
@@ -134,14 +136,20 @@ def _label(text: str, place: str) -> float | None:
 
 def _with_rates(run: Run, labels: dict[str, Labels]) -> dict[str, Labels]:
     """A plugin's rates follow from the labels as they do from the scores."""
-    rates = {metric.name for metric in run.info.metrics if metric.kind == "rate"}
+    from uaef.evaluation.analysis import findings_of  # the engine is slow to import
+
+    rates = {m.name: m.derived_from for m in run.info.metrics if m.kind == "rate"}
     for analysis in default_manager().collect("uaef_analyses") if rates else ():
-        sources = {name: labels.get(name, {}) for name in analysis.needs}
+        # The run's own names for what the analysis needs, which differ where another stood in.
+        names = next((rates[rate.name] for rate in analysis.rates if rate.name in rates), [])
+        if len(names) != len(analysis.needs):
+            continue
+        sources = {need: labels.get(n, {}) for need, n in zip(analysis.needs, names, strict=True)}
         for position in set().union(*sources.values()):
             if not all(position in given for given in sources.values()):
                 continue
             scores = {name: _as_score(name, given[position]) for name, given in sources.items()}
-            for name, share in analysis.analyse(scores).rates.items():
+            for name, share in findings_of(analysis, scores).rates.items():
                 if name in rates and share.status in (Status.SCORED, Status.SKIPPED):
                     labels.setdefault(name, {}).setdefault(position, share.score)
     return labels

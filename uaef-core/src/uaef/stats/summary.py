@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from uaef.errors import UsageError
 from uaef.models import Status, Usage
 from uaef.models.notebook import html_table
+from uaef.models.printable import Printable
 from uaef.runs import MetricInfo, Observation, Run
 from uaef.stats.correction import CorrectedRate, kept_corrections
 from uaef.stats.figures import Figures, measure, pass_k
@@ -28,12 +29,12 @@ from uaef.stats.wording import BASES, counted
 FAILED, INCONCLUSIVE = 1, 3
 
 
-class Reason(BaseModel):
+class Reason(Printable):
     reason: str
     count: int
 
 
-class Unreadable(BaseModel):
+class Unreadable(Printable):
     file: str
     line: int | None
     cause: str
@@ -73,7 +74,7 @@ class MetricSummary(Figures):
         return summary
 
 
-class Summary(BaseModel):
+class Summary(Printable):
     """Look a metric or rate up by its name: `summary["containment"].estimate`."""
 
     run: str

@@ -7,6 +7,7 @@ from typing import Any
 from uaef.adapters import to_trace
 from uaef.api import Truth, evaluate
 from uaef.evaluation.config import Config
+from uaef.inert import inert
 from uaef.metrics.agentic.calls import steps_of
 from uaef.metrics.agentic.matching import Matcher
 from uaef.metrics.wording import counted
@@ -123,5 +124,5 @@ def _messages_at_fault(score: MetricScore, masker: Masker) -> Iterator[str]:
 
 
 def _printable(line: str) -> str:
-    """A conversation's text must not steer the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+    """A conversation's text must not steer the terminal, or pass for a line of ours."""
+    return inert("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line))

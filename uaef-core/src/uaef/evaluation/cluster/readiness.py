@@ -6,6 +6,7 @@ from typing import Any
 
 from uaef.errors import UsageError, describe
 from uaef.evaluation.plan import Plan
+from uaef.guard import guarded
 from uaef.plugins.manager import GROUP
 from uaef.privacy import Masker
 
@@ -66,7 +67,8 @@ def unpack_plan(packed: bytes) -> Plan:
 
 def rehearse(packed: bytes) -> str | None:
     try:
-        unpack_plan(packed)
+        with guarded:
+            unpack_plan(packed)
     except Exception as error:
         return f"cannot run the metrics ({_cause(error)})"
     return None

@@ -11,6 +11,7 @@ from uaef.evaluation.cluster.readiness import unpack_plan
 from uaef.evaluation.evaluator import Evaluator, Job
 from uaef.evaluation.plan import Plan
 from uaef.evaluation.scheduling import conversations_at_once
+from uaef.evaluation.tasks import guarding_tasks
 from uaef.privacy import Masker
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -83,7 +84,8 @@ class _Scorer:
     async def _score(self, order: messages.Score) -> None:
         job = Job(masker=Masker(order.trace, self._redact), **order._asdict())
         async with self._turns:
-            result = await self._evaluator.evaluate(job, self._session)
+            with guarding_tasks():
+                result = await self._evaluator.evaluate(job, self._session)
             self._tell(messages.Scored(job.position, result))
             await asyncio.sleep(0)  # so that results leave while the rest are scored
 
