@@ -26,6 +26,7 @@ scored 0. A per-turn metric scores the mean of its turns, and keeps each in `met
 
 - **Tool calls** compare as JSON: `1` equals `1.0`, but neither `"1"` nor `true`, and key order does
   not matter. `"expected_tool_calls": []` expects no call; leaving it out skips the metric.
+  Thousands of calls in one conversation are fine, within [limits](performance.md#many-tool-calls).
 - **`embed_` metrics measure topic, not truth.** "Approved" and "not approved" come out nearly
   alike, so no suite uses them. Long text is embedded in parts and averaged, never cut. A negative
   cosine scores 0. The thresholds suit the local encoder; set your own for another.
