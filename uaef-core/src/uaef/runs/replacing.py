@@ -37,5 +37,5 @@ class Replacement:
         """Raises unless the finished run is to be kept."""
         if cause := stopped or (None if self._measured else self._error):
             raise NothingToKeepError(
-                f"{cause} The new run has nothing to keep, so {self._old} was left as it was."
+                f"{cause} There is nothing to keep or resume, so {self._old} was left as it was."
             )
