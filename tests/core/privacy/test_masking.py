@@ -1,4 +1,6 @@
 import json
+import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -7,8 +9,8 @@ from hypothesis import strategies as st
 from tests.support.conversations import chat
 from tests.support.paths import AIRLINE, needs_shared
 from uaef.adapters import Reader
-from uaef.privacy import Masker, find_private
-from uaef.privacy.finding import might_be_private
+from uaef.models import AgentTrace
+from uaef.privacy import Masker, find_private, might_be_private, pseudonym
 
 CARD = "4111111111111111"
 PRIVATE = [
@@ -105,7 +107,7 @@ def test_redact_all_adds_addresses_and_phone_numbers():
     assert Masker(redact="all").text(text) == masked
 
 
-def test_a_value_keeps_its_number_within_a_conversation_and_ids_stay():
+def test_a_value_keeps_its_number_within_a_conversation():
     trace = chat(
         "U 5555555555554444 or 4111 1111 1111 1111",
         ("pay", {"card": int(CARD), "password": "letmein"}, f"charged {CARD}"),
@@ -118,7 +120,7 @@ def test_a_value_keeps_its_number_within_a_conversation_and_ids_stay():
     (call,) = masker.trace.tool_calls
     assert call.arguments == {"card": "[CARD_2]", "password": "[CREDENTIAL_1]"}
     assert (call.result, masker.trace.metadata) == ("charged [CARD_2]", {"note": "[CARD_2]"})
-    assert masker.trace.trace_id == CARD
+    assert masker.trace.trace_id == pseudonym(CARD)
     assert trace == before
 
 
@@ -158,6 +160,9 @@ def test_an_answer_to_another_question_survives(question, answer):
         [{"name": "pin", "value": "4821"}],
         {"card": float(CARD)},
         {"cards": {CARD}},
+        {"emailVerificationCode": "4821"},
+        {"passport": {"number": "X4821937"}},
+        {"dob": {"year": 4821, "month": 3, "day": 14}},
     ],
 )
 def test_private_data_is_found_in_any_shape_of_data(data):
@@ -171,9 +176,74 @@ def test_a_secret_is_known_when_repeated_bare_but_not_within_a_date_or_an_id():
     assert masker.text(f"2024 {said}") == f"[CREDENTIAL_1] {said}"
 
 
+def test_a_secret_is_known_in_any_notation_in_calls_metadata_and_reasons():
+    trace = chat(
+        "A What is your PIN?",
+        "U forty-nine",
+        "U twenty-one",
+        "A And your date of birth?",
+        "U the fourteenth of March, 1986",
+        ("verify", {"answers": [4921, "1986-03-14"], "amount": 4921}, "4921 accepted"),
+        metadata={"keypad": "4921#", "customerDob": date(1970, 1, 2)},
+    )
+    masker = Masker(trace)
+    (call,) = masker.trace.tool_calls
+    assert call.arguments == {"answers": ["[CREDENTIAL_1]", "[DOB_1]"], "amount": 4921}
+    assert call.result == "[CREDENTIAL_1] accepted"
+    assert masker.trace.metadata == {"keypad": "[CREDENTIAL_1]#", "customerDob": "[DOB_2]"}
+    assert masker.text("Said 4-9-2-1 and 3/14/86.") == "Said [CREDENTIAL_1] and [DOB_1]."
+    assert AgentTrace.model_validate_json(masker.trace_json) == masker.trace
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("iban", "XX00 1234 5678 9012"),
+        ("routingNumber", 21000021),
+        ("account_number", "31926819"),
+        ("passport_no", "X4821937"),
+        ("national_id", "12345678Z"),
+        ("date_of_birth", "14 March 1986"),
+        ("fecha_nacimiento", "14/03/1986"),
+        ("Geburtsdatum", "1986-03-14T00:00:00Z"),
+        ("otp_code", 482913),
+        ("card_number", "4111 1111 1111 1112"),
+    ],
+)
+def test_a_field_is_masked_by_its_name_as_data_and_as_text(name, value):
+    trace = chat(("look_up", {name: value}, json.dumps({"user": {name: value}})))
+    assert str(value) not in Masker(trace).trace_json.decode()
+    assert str(value) not in Masker().text(json.dumps({name: value}))
+
+
+def test_a_shared_system_prompt_is_masked_only_if_it_holds_a_secret():
+    harmless = chat("S Ask for the PIN and the date of birth.", "U Hi")
+    assert Masker(harmless).trace is harmless
+    assert b"4921" not in Masker(chat("S The customer's PIN is 4921.", "U Hi")).trace_json
+
+
+def test_masking_anew_does_not_reuse_a_placeholder():
+    masked = Masker(chat("U password: [CREDENTIAL_1], PIN 4921")).trace
+    assert masked.messages[0].content == "password: [CREDENTIAL_1], PIN [CREDENTIAL_2]"
+
+
+@pytest.mark.parametrize(
+    "id_", ["pin-001", "reset-password-12", "41111111-1111-1111-abcd-0123456789ab", "a@example.com"]
+)
+def test_other_ids_stay(id_):
+    assert Masker(chat("U my PIN is 4921", trace_id=id_)).trace.trace_id == id_
+
+
+def test_an_id_is_private_if_the_conversation_shows_it_to_be():
+    masked = Masker(chat("U My passport is X4821937", case_id="trip-X4821937")).trace
+    assert masked.case_id == pseudonym("trip-X4821937")
+
+
 @needs_shared
-def test_ordinary_conversations_pass_the_quick_screen():
-    assert not any(might_be_private(t.model_dump_json(), "default") for t in Reader(AIRLINE))
+def test_of_the_airline_conversations_only_dates_of_birth_are_masked():
+    stored = "".join(Masker(trace).trace_json.decode() for trace in Reader(AIRLINE))
+    assert set(re.findall(r"\[([A-Z]+)_\d+]", stored)) == {"DOB"}
+    assert not re.search(r"dob\W+\d{4}-", stored)
 
 
 def test_an_excerpt_never_keeps_part_of_a_card():

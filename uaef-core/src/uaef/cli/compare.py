@@ -6,7 +6,7 @@ import click
 
 from uaef import stats
 from uaef.cli.console import say, say_json
-from uaef.cli.show import json_option, share
+from uaef.cli.show import contact_details_option, json_option, share
 from uaef.report import as_markdown, as_text, comparison_sections
 
 
@@ -22,7 +22,15 @@ from uaef.report import as_markdown, as_text, comparison_sections
 )
 @json_option
 @click.option("--markdown", is_flag=True, help="Print Markdown for a pull request.")
-def compare(baseline: Path, candidate: Path, margin: float, as_json: bool, markdown: bool) -> None:
+@contact_details_option
+def compare(
+    baseline: Path,
+    candidate: Path,
+    margin: float,
+    as_json: bool,
+    markdown: bool,
+    show_contact_details: bool,
+) -> None:
     """Tell whether a candidate run is worse than a baseline.
 
     Exits 1 on a real drop, and 3 if the runs cannot be compared.
@@ -30,6 +38,8 @@ def compare(baseline: Path, candidate: Path, margin: float, as_json: bool, markd
     comparison = stats.compare(baseline, candidate, margin)
     if as_json:
         say_json(comparison.model_dump(mode="json"))
+    elif markdown:
+        say(as_markdown(comparison_sections(comparison), show_contact_details=show_contact_details))
     else:
-        say((as_markdown if markdown else as_text)(comparison_sections(comparison)))
+        say(as_text(comparison_sections(comparison)))
     raise SystemExit(comparison.exit_status)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uaef.cli.console import say
-from uaef.cli.show import by_option, shown_gate_option
+from uaef.cli.show import by_option, contact_details_option, shown_gate_option
 from uaef.errors import UsageError
 from uaef.report import (
     as_markdown,
@@ -16,7 +16,7 @@ from uaef.report import (
     plugin_sections,
     summary_sections,
 )
-from uaef.runs import Run
+from uaef.runs import Run, SharedRun
 from uaef.stats import kept_gates, summarise
 
 
@@ -31,23 +31,28 @@ from uaef.stats import kept_gates, summarise
 )
 @by_option
 @shown_gate_option
-def export(path: Path, to: str, by: str | None, gates: Sequence[str]) -> None:
+@contact_details_option
+def export(
+    path: Path, to: str, by: str | None, gates: Sequence[str], show_contact_details: bool
+) -> None:
     """Write a run's scores as JSON Lines, CSV or JUnit XML, or its summary as Markdown."""
     if by and to != "markdown":
         raise UsageError("--by goes with --to markdown.")
     if gates and to not in ("junit", "markdown"):
         raise UsageError("--gate goes with --to junit or --to markdown.")
     with Run(path) as run:
-        for line in _lines(run, to, by, gates):
+        for line in _lines(run, to, by, gates, show_contact_details):
             say(line)
 
 
-def _lines(run: Run, to: str, by: str | None, gates: Sequence[str]) -> Iterable[str]:
+def _lines(run: Run, to: str, by: str | None, gates: Sequence[str], show: bool) -> Iterable[str]:
     if to == "jsonl":
         return jsonl_lines(run)
     if to == "csv":
         return csv_lines(run)
-    summary = summarise(run, by, gates or kept_gates(run))
+    gates = gates or kept_gates(run)
     if to == "junit":
-        return junit_lines(run, summary)
-    return [as_markdown(summary_sections(summary, plugin_sections(run)))]
+        return junit_lines(run, summarise(run, None, gates), show_contact_details=show)
+    shared = SharedRun(run, show_contact_details=show)
+    sections = summary_sections(summarise(shared, by, gates), plugin_sections(shared))
+    return [as_markdown(sections, show_contact_details=show)]

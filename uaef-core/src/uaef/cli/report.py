@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from uaef.cli.console import say, warn
-from uaef.cli.show import by_option, shown_gate_option
+from uaef.cli.show import by_option, contact_details_option, shown_gate_option
 from uaef.report import write_report
 
 
@@ -26,8 +26,14 @@ from uaef.report import write_report
 )
 @shown_gate_option
 @by_option
+@contact_details_option
 def report(
-    path: Path, out: Path | None, baseline: Path | None, gates: Sequence[str], by: str | None
+    path: Path,
+    out: Path | None,
+    baseline: Path | None,
+    gates: Sequence[str],
+    by: str | None,
+    show_contact_details: bool,
 ) -> None:
     """Write a run as one self-contained HTML page.
 
@@ -35,7 +41,9 @@ def report(
     and recorded in it.
     """
     out = out or path.parent / f"{path.stem}.html"
-    written = write_report(path, out, baseline=baseline, gates=gates, by=by)
+    written = write_report(
+        path, out, baseline=baseline, gates=gates, by=by, show_contact_details=show_contact_details
+    )
     for note in written.notes:
         warn(note)
     say(f"Wrote {out} ({max(out.stat().st_size / 1e6, 0.1):.1f} MB). Open it in a browser.")

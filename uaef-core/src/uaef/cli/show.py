@@ -31,6 +31,11 @@ shown_gate_option = click.option(
     metavar="'NAME>=0.7'",
     help="Show this gate in place of those given to `uaef run`. Repeatable.",
 )
+contact_details_option = click.option(
+    "--show-contact-details",
+    is_flag=True,
+    help="Do not mask e-mail addresses and phone numbers.",
+)
 details_option = click.option(
     "--details", is_flag=True, help="Print every figure, where the summary is cut to one screen."
 )

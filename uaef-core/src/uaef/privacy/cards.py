@@ -1,12 +1,27 @@
 """Card numbers: issuer prefix, length and Luhn must all fit, so that other long numbers survive."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from uaef.privacy.numbers import Group, digits_of, joined, numbers, said_in_a_row
+from uaef.privacy.patterns import WORD_START, screen
 
 _SEPARATOR = r"(?:[ \t\r\n\u00a0\u2009\u202f]{1,2}|[-\u2010-\u2013]| - )"
 # It is also tried on JSON, in which a tab or line break is spelt with a backslash.
-CANDIDATE = rf"\d(?:(?:{_SEPARATOR}|\\+[trn]){{0,2}}\d){{12}}|\d{{4}}(?:[./_]\d{{4}}){{3}}"
-_RUN = re.compile(rf"(?<!\d)(?:\d{{4}}(?:[./_]\d{{4}}){{3}}(?!\d)|\d(?:{_SEPARATOR}?\d){{12,}})")
+_TYPED = rf"\d(?:(?:{_SEPARATOR}|\\+[trn]){{0,2}}\d){{12}}"
+_PAUSE = r" ?[,.;/_*…]+ ?"
+_DICTATED = "|".join(
+    (
+        rf"[2-6][0-9]{{3}}(?:[ -][0-9]{{4}})?{_PAUSE}[0-9]{{4}}(?:(?:{_PAUSE}|[ -])[0-9]{{4}})",
+        rf"3[0-9]{{3}}{_PAUSE}[0-9]{{6}}{_PAUSE}[0-9]{{5}}",
+        r"[0-9] ?[,.] ?[0-9](?:(?: ?[,.] ?| |-)[0-9]){8}|[2-6][0-9](?:(?:[,.] ?| )[0-9]{2}){7}",
+    )
+)
+SIGN = f"{_TYPED}|{_DICTATED}"
+SPOKEN_SIGN = (
+    rf"{WORD_START}{said_in_a_row(8)}|[0-9]{{4}},? (?:and then|then|dash|u[hm]),? [0-9]{{4}}"
+)
+_RUN = re.compile(rf"(?<!\d)\d(?:{_SEPARATOR}?\d){{12,}}")
 _GROUP = re.compile(r"\d+")
 _NOT_A_CARD_BEFORE = re.compile(r"(?:(?<!\w)\+|\d\.)\Z")  # a phone number, or a fraction's digits
 _ISSUED = re.compile(
@@ -18,41 +33,60 @@ _ISSUED = re.compile(
     r"|6(?:011|4[4-9]\d|[25]\d\d)\d{12,15}"  # Discover, UnionPay
     r"|(?:5018|5020|5038|5893|6304|6759|676[1-3])\d{9,15}"  # Maestro
 )
-_LONGEST = 19
+_USUAL, _LONGEST = 16, 19
+_MOST_AFTER = 10  # digits: an expiry date and a security code
 
 
-def digits_of(text: str) -> str:
-    return "".join(str(int(character)) for character in text if character.isdecimal())
-
-
-def _is_card(digits: str) -> bool:
+def is_card(digits: str) -> bool:
     if not _ISSUED.fullmatch(digits):
         return False
     doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 
 
-def find_cards(text: str) -> Iterator[tuple[int, int]]:
+def typed_cards(text: str) -> Iterator[Group]:
+    if screen(_TYPED)(text):
+        yield from _closely_typed(text)
+    if screen(_DICTATED)(text):
+        yield from dictated_cards(text)
+
+
+def _closely_typed(text: str) -> Iterator[Group]:
     for run in _RUN.finditer(text):
-        groups = list(_GROUP.finditer(text, *run.span()))
+        groups = [Group(digits_of(g[0]), *g.span()) for g in _GROUP.finditer(text, *run.span())]
         first = 1 if _NOT_A_CARD_BEFORE.search(text[max(run.start() - 2, 0) : run.start()]) else 0
         while first < len(groups):
-            last = _card_ending(groups, first)
-            if last is not None:
-                yield groups[first].start(), groups[last].end()
-            first = (first if last is None else last) + 1
+            card = leading_card(groups[first : first + _LONGEST])
+            # Within a longer run, only a card's usual grouping or an even one counts.
+            sizes = {len(group.digits) for group in card[:-1]}
+            if card and (len(sizes) <= 1 or min(sizes) >= 4 or len(card) == len(groups)):
+                yield joined(card)
+                first += len(card)
+            else:
+                first += 1
 
 
-def _card_ending(groups: list[re.Match[str]], first: int) -> int | None:
-    """The last group of a card that starts at `first`; an expiry date may follow it."""
-    digits, sizes = "", list[int]()
-    for last in range(first, len(groups)):
-        digits += digits_of(groups[last][0][: _LONGEST + 1])
-        if len(digits) > _LONGEST:
+def dictated_cards(text: str) -> Iterator[Group]:
+    """A list of numbers has commas too, so a typed card must be nearly all of its run."""
+    for run in numbers(text):
+        whole = joined(run)
+        if any(text[group.start].isalpha() for group in run):
+            first = 0
+            while first < len(run):
+                if card := leading_card(run[first : first + _LONGEST]):
+                    yield joined(card)
+                first += len(card) or 1
+        elif len(whole.digits) <= _USUAL + _MOST_AFTER and len(card := leading_card(run)) > 2:
+            yield joined(card)
+
+
+def leading_card(groups: Sequence[Group]) -> Sequence[Group]:
+    """The first groups, if they make a card. Of several readings, that of the usual length wins."""
+    digits, count = "", 0
+    for taken, group in enumerate(groups, 1):
+        digits += group.digits
+        if len(digits) > _LONGEST or (count and len(digits) > _USUAL):
             break
-        # Within a longer run, only a card's usual grouping or an even one counts.
-        plausible = all(size >= 4 for size in sizes) or len(set(sizes)) == 1
-        if (plausible or (first, last) == (0, len(groups) - 1)) and _is_card(digits):
-            return last
-        sizes.append(len(groups[last][0]))
-    return None
+        if len(digits) >= 13 and is_card(digits):
+            count = taken
+    return groups[:count]

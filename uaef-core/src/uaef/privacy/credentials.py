@@ -1,21 +1,22 @@
-"""Passwords, keys and PINs. Support talk is full of those words, so a value must fit its name."""
+"""Passwords and keys. Support talk is full of those words, so a value must fit its name."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
-Span = tuple[int, int]
+from uaef.privacy import wording
+from uaef.privacy.patterns import Span, any_word, caseless
+
 Fits = Callable[[str], bool]
 
-PASSWORDS = r"pass(?:word|wd|code|phrase|wort)|pwd|contraseña|mot de passe"
+PASSWORDS = wording.PASSWORD.replace(" ", "[ _-]")
 KEYS = (
     r"(?:api|access|secret|private)[ _-]?key|(?:access|auth|api|session|refresh|id)[ _-]?token"
     r"|(?:client|api|app|webhook)[ _-]?secret"
 )
 EVERYDAY = r"secret|authorization|token"
 """Names that a return, a card hold or a shop can have too."""
-CODES = r"pin|cvv2?|cvc|otp|(?:security|verification|one[ _-]time)[ _-]?code"
-TOKENS = "|".join(
+_TOKENS = "|".join(
     (
         r"(?:AKIA|ASIA)[A-Z0-9]{16}",
         r"(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/=]{30,}",
@@ -26,6 +27,15 @@ TOKENS = "|".join(
         r"xox[abprs]-[A-Za-z0-9-]{10,}",
         r"AIza[A-Za-z0-9_-]{35}",
         r"(?:eyJ|SG\.)[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}(?:\.[A-Za-z0-9_-]*)?",
+    )
+)
+SIGN = "|".join(
+    (
+        rf"(?i:{PASSWORDS}|{KEYS}|bearer |secret|authorization)",
+        r"(?i:token)(?:[^a-z]|$)|(?i:pass\\*[\"':=>])",
+        any_word("pw") + r"(?i:hash)?(?:[^A-Za-z]|$)",
+        _TOKENS,
+        r"PRIVATE KEY|://[^ :/@]*:[^ /@]+@",
     )
 )
 
@@ -42,23 +52,35 @@ _STATE = (
     r"|long|short|simple|complex|easy|hard|secret|private|personal|(?:un)?known|hidden|unique|there"
     r"|here|below|above|ready|sent|live|temporary|current|mine|yours|what|done|thanks|sorry"
     r"|success(?:ful)?|complete|error|failure|[a-z]+ password"
+    r"|(?:in)?correct[ao]|falsch|vergessen|unbekannt|oublié|esqueci|olvidé|unsure|nothing|why"
 )
 _UNITS = r"char|digit|letter|bit|byte|second|min|hour|hrs|day|week|month|time"
 _OTHER_DATA = (
     r"[\w.+-]+@[\w.-]+\.[a-z]{2,6}|.*https?:.*|(?:[\w-]+\.)+(?:com|org|net|[a-z]+/.*)|/[a-z]+/.*"
     r"|\d{1,4}([-/.])\d\d?\1\d{1,4}|[$€£][\d,.]+|[\d.]+[%+]|\d\d?-\d{1,3}|\d\w{0,2}-[a-z-]+"
-    rf"|\d+(?:{_UNITS})[a-z]*|\+[\d-]+|\d\d?(?::\d\d)?[ap]m|\d\d?:\d\d|1password|lastpass|i(?:cloud|phone|pad)"
+    rf"|\d+(?:{_UNITS})[a-z]*|\+[\d-]+|\d\d?(?::\d\d)?[ap]m|\d\d?:\d\d|1password|lastpass|i(?:cloud|phone|pad)\d*"
 )
 _UNIT = rf"[ -](?:{_UNITS})"
 _MARKS = r"""[*"'`“”\\]{0,4}"""
 _OWNER = r"(?: (?:for|on|of)(?: [\w@.'-]{1,40}){1,4}?)?"
-_IS = r"(?:(?:['\u2019]s| (?:is|was|es|ist|est|will be)(?: now| still)?)\b ?:?| {0,3}[:=]| -(?= ))"
+_VERB = r"(?:is|was|will be|es|era|ist|war|lautet|est|c.est|é)"
+_IS = rf"(?:(?:['\u2019]s| {_VERB}(?: now| still)?)\b ?:?| {{0,3}}[:=]| -(?= ))"
 _SET_TO = r"(?: (?:has been|is|was)(?: now)?)? (?:(?:re)?set|changed|updated) to\b:?"
 _LINK = rf"{_MARKS}{_OWNER}(?:{_SET_TO}|{_IS})(?:\*\*)?\s{{0,4}}(?:\*\*)?"
 _SETTING = r"\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?)(?: \w{1,20}){0,3} "
 _VALUE = r"""(?P<value>(?:(?!&\w{1,40}=)[^\s"'`“”\\]){0,999}[^\s"'`“”\\,;:&.?)\]}*])"""
 _QUOTED = r"""\\?["'`“](?P<value>[^"'`”\\\n]{1,200})\\?["'`”]"""
-_DIGITS = rf"(?P<value>\d{{3,8}})(?!\w|[-/.,:]\d|{_UNIT})"
+_UNLABELLED = r"(?<! on )(?<! in )(?<! my )(?<! to )(?<! for )(?<! code )(?<! error )"
+_LETTER = (
+    r"(?:(?:capital|(?:upper|lower) ?case|small|double) )?"
+    r"(?:[a-z]|\d{1,4}|zero|one|two|three|four|five|six|seven|eight|nine"
+    r"|exclamation(?: mark| point)?|underscore|dash|hash|(?:at|dollar) sign)(?: as in \w+)?\b"
+)
+_SPELT = rf"(?<![\w'])(?P<value>{_LETTER}(?:[ ,.-]{{1,3}}{_LETTER}){{4,60}})"
+_ONE_WORD = (
+    rf"^\W{{0,3}}(?:(?:{wording.FILLER}|{wording.IS})\W{{1,3}}){{0,6}}(?P<value>[^\W\d]{{6,60}})"
+    r"\W{0,3}(?:thanks?(?: you)?\W?)?$"
+)
 
 
 def is_value(text: str) -> bool:
@@ -89,14 +111,17 @@ def _is_mixed(text: str) -> bool:
     return len(text) >= 6 and looks_secret(text) and bool(re.search(r"[a-z].*\d|\d.*[a-z]", text))
 
 
+def _is_strong(text: str) -> bool:
+    kinds = sum(bool(re.search(kind, text)) for kind in ("[A-Z]", r"\d", r"[@#$%^&*!+]."))
+    return kinds >= 2 and _is_mixed(text)
+
+
 @cache
 def _rules() -> list[tuple[re.Pattern[str], Fits]]:
     """Each pattern, and the test that its `value` must pass."""
     named = rf"(?:{PASSWORDS}|{KEYS}|\bpw\b|(?<!\w )\bpass(?=:))"
-    code = rf"(?<![a-z])(?<!\d-)(?:{CODES})(?! ?code\D{{0,5}}\d{{6}}\b)"  # India's postal code
-    code += r"(?: ?(?:number|code|#))?"
     rules: list[tuple[str, Fits]] = [
-        (rf"(?<![\w-])(?P<value>(?-i:{TOKENS}))", is_value),
+        (rf"(?<![\w-])(?P<value>(?-i:{_TOKENS}))", is_value),
         (r"(?s)(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END [A-Z ]{9,30}-----|\Z))", bool),
         (r"\bbearer (?P<value>[\w.~+/=-]{11,}[\w=])", looks_secret),
         (r"authorization\W{1,5}(?:basic|token) (?P<value>[\w.~+/=-]{8,})", looks_secret),
@@ -112,9 +137,10 @@ def _rules() -> list[tuple[re.Pattern[str], Fits]]:
             r"(?P<value>[a-z]{4,40})(?=[.,!]| and\b| but\b| ?$)",
             is_word_secret,
         ),
-        (rf"{code}(?:{_LINK}|{_MARKS} ?){_MARKS}{_DIGITS}", bool),
-        (rf"{_SETTING}{code} (?:from \d{{3,8}} )?to {_DIGITS}", bool),
-        (rf"{code} from {_DIGITS} to\b", bool),
+        (rf"(?<!\S){_VALUE} (?:{_VERB}|as|for) {wording.MY} (?:new )?{named}", _is_mixed),
+        (rf"{named}(?= (?:[^\W\d_]{{1,20}} ){{1,4}}{_UNLABELLED}{_VALUE})", _is_strong),
+        (rf"(?:with|using|tried|typed|entered) {_VALUE}(?=[^.?\n]{{1,40}}{named})", _is_strong),
+        (rf"{named}[^.?\n]{{1,50}} new one{_IS} {_VALUE}", looks_secret),
     ]
     return [(re.compile(pattern, re.IGNORECASE | re.MULTILINE), fits) for pattern, fits in rules]
 
@@ -124,19 +150,15 @@ def find_credentials(text: str) -> Iterator[Span]:
         yield from (match.span("value") for match in pattern.finditer(text) if fits(match["value"]))
 
 
-def answer_to(request: str, reply: str) -> Span | None:
-    """Where a reply is little more than the password or code that `request` asks for."""
-    answer = re.fullmatch(
-        r"(?i)\W{0,3}(?:(?:it['\u2019]?s|it is|sure|ok|okay|yes)\W{1,3}){0,3}(?P<value>\S{3,60}?)"
-        r"[.,]?(?: thanks?(?: you)?\W?)?",
-        reply.rstrip(),
-    )
-    if answer is None:
-        return None
-    value = answer["value"]
-    if re.search(rf"(?i)\b(?:{CODES})\b", request):
-        fits = value.isdecimal()
-    else:
-        direct = re.search(rf"(?i)\bwhat\b.{{0,20}}(?:{PASSWORDS})", request)
-        fits = looks_secret(value) or bool(direct and len(value) > 5 and is_word_secret(value))
-    return answer.span("value") if fits else None
+def passwords_in_answer(text: str) -> list[Span]:
+    """Where a customer who was asked for a password gives one."""
+    for pattern, fits in (
+        (_SPELT, bool),
+        (rf"(?<!\w){_QUOTED}", is_word_secret),
+        (rf"(?<![^\s(]){_VALUE}", looks_secret),
+        (_ONE_WORD, is_word_secret),
+    ):
+        found = caseless(pattern).finditer(text)
+        if spans := [match.span("value") for match in found if fits(match["value"])]:
+            return spans
+    return []

@@ -5,58 +5,73 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from uaef.privacy import credentials
-from uaef.privacy.cards import digits_of
+from uaef.privacy.kinds import POSTAL_OR_PIN, Finding, Secret
+from uaef.privacy.mentions import Mention, mentions
+from uaef.privacy.numbers import digits_of
 
-SSN_WORDS = r"ssn|social[ _-]?security"
-_ROLES = {
-    "flag": r"^(?:has|is|requires|needs|forgot) .*",
-    "password": rf"(?:{credentials.PASSWORDS}|{credentials.KEYS}|\bpw|^secret)(?: hash)?|^pass",
-    "everyday": credentials.EVERYDAY,
-    "postal or code": r"\bpin ?code",
-    "code": rf"\b(?:{credentials.CODES})(?: number| code)?",
-    "ssn": rf"\b(?:{SSN_WORDS})(?: ?number)?",
-    "phone": r"(?:phone|mobile).*",
-}
+_FLAG = r"(?:has|is|requires|needs|forgot) "
+_PASSWORD = rf"(?:(?:{credentials.PASSWORDS}|{credentials.KEYS}|\bpw|^secret)(?: hash)?|^pass)$"
+_EVERYDAY = rf"(?:{credentials.EVERYDAY})$"
 # As in JSON, at any depth of escaping, in XML and in a query string.
-_NAME = (
-    r"""(?<![\w-])(?P<name>[A-Za-z][\w-]{1,59}+)"""
+_NAME = re.compile(r"(?<![\w-])[A-Za-z][\w-]{1,59}+(?=[\\\"'=>])")
+_VALUE = re.compile(
     r"""(?:\\{0,7}["']\s{0,9}:\s{0,20}|=|(?P<tag>>))"""
-)
-_VALUE = (
-    r"""(?P<quote>\\{0,7}["'])(?P<quoted>.{0,2000}?)(?<!\\)(?P=quote)"""
-    r"""|(?P<bare>(?![{\[])[^\s"'\\,;&<}]{0,2000}[^\s"'\\,;&<}.)\]])"""
+    r"""(?:(?P<quote>\\{0,7}["'])(?P<quoted>.{0,2000}?)(?<!\\)(?P=quote)"""
+    r"""|(?P<bare>(?![{\[])[^\s"'\\,;&<}]{0,2000}[^\s"'\\,;&<}.)\]]))"""
 )
 
 
 @lru_cache(maxsize=4096)
-def _role_of(name: str) -> str | None:
+def _role_of(name: str) -> Secret | str | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip().lower()
-    return next((role for role, end in _ROLES.items() if re.search(f"(?:{end})$", words)), None)
+    if re.match(_FLAG, words):
+        return None
+    if re.search(_PASSWORD, words):
+        return "password"
+    if re.search(_EVERYDAY, words):
+        return "everyday"
+    named = mentions(words, "all")
+    last = named[-1] if named else None
+    return last.secret if last and (last.end == len(words) or last.secret.kind == "phone") else None
 
 
-def kind_named_by(name: str, value: str) -> str | None:
-    """The kind of private data that a field's name says its value is."""
+def named_by(name: str, value: str) -> Finding | None:
+    """The private data that a field's name says its whole value is."""
     match _role_of(name[-60:]):
         case "password" if credentials.is_value(value):
-            return "credential"
+            return Finding("credential", 0, len(value))
         case "everyday" if credentials.is_opaque(value.rpartition(" ")[2]):
-            return "credential"
-        case "code" if len(digits_of(value)) >= 3:
-            return "credential"
-        case "postal or code" if len(digits_of(value)) in (4, 5, 8):
-            return "credential"
-        case "ssn" if len(digits_of(value)) >= 9:
-            return "ssn"
-        case "phone" if len(digits_of(value)) >= 7:
-            return "phone"
+            return Finding("credential", 0, len(value))
+        case Secret() as secret:
+            return _whole(secret, value)
     return None
 
 
-def find_fields(text: str) -> Iterator[tuple[str, int, int]]:
-    for field in re.finditer(_NAME, text):
-        if _role_of(field["name"]) and (found := re.compile(_VALUE).match(text, field.end())):
-            group = "bare" if found["bare"] else "quoted"
-            if field["tag"] and not text.startswith("</", found.end()):
-                continue
-            if kind := kind_named_by(field["name"], found[group]):
-                yield kind, *found.span(group)
+def _whole(secret: Secret, value: str) -> Finding | None:
+    if found := secret.values(value):
+        return found[0]._replace(start=0, end=len(value))
+    digits = digits_of(value)
+    enough = secret.sizes and secret is not POSTAL_OR_PIN and len(digits) >= secret.sizes[0]
+    return Finding(secret.kind, 0, len(value), digits) if enough else None
+
+
+def _value_after(text: str, name_end: int) -> tuple[int, int] | None:
+    found = _VALUE.match(text, name_end)
+    if not found or (found["tag"] and not text.startswith("</", found.end())):
+        return None
+    return found.span("bare" if found["bare"] else "quoted")
+
+
+def field_value(text: str, mention: Mention) -> list[Finding] | None:
+    """The secret, if there is one. None where the mention is no field's name."""
+    if not (span := _value_after(text, mention.end)):
+        return None
+    found = _whole(mention.secret, text[slice(*span)])
+    return [found._replace(start=span[0], end=span[1])] if found else []
+
+
+def find_password_fields(text: str) -> Iterator[Finding]:
+    for name in _NAME.finditer(text):
+        span = _value_after(text, name.end()) if isinstance(_role_of(name[0]), str) else None
+        if span and named_by(name[0], text[slice(*span)]):
+            yield Finding("credential", *span)

@@ -1,101 +1,98 @@
 """Where a text holds private data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Literal, NamedTuple
 
-from pydantic_core import SchemaValidator, core_schema
-
-from uaef.privacy import cards, credentials
-from uaef.privacy.fields import SSN_WORDS, find_fields
-
-Redact = Literal["default", "all"]
-
-
-class Finding(NamedTuple):
-    kind: str
-    """`card`, `ssn`, `credential`, `email` or `phone`."""
-    start: int
-    end: int
-
+from uaef.privacy import cards, credentials, dialogue, ibans, mentions
+from uaef.privacy.fields import find_password_fields
+from uaef.privacy.kinds import Finding, Redact
+from uaef.privacy.numbers import Group, digits_of
+from uaef.privacy.patterns import Screen, caseless, mended, screen
+from uaef.privacy.statements import find_stated
 
 _SSN = r"(?!000|666)\d{3}%s(?!00)\d\d%s(?!0000)\d{4}"
-_SSN_NAMES = rf"{SSN_WORDS}|my social|ss ?#"
-_NINE_DIGITS = r"(?<!\d)(?P<value>\d(?:[ .\u2010-\u2013-]?\d){8})(?!\d)"
-_OTHER_NUMBER = r"order|ticket|case|ref|invoice|tracking"
-# Where a pattern has a group `value`, only that is private.
-_PATTERNS = {
-    "ssn": (
-        r"(?<!\d)(?<![\w]-)" + _SSN % ("-", "-") + r"(?!-?\d)",
-        r"(?<!\d)(?<!\d )" + _SSN % (" ", " ") + r"(?! ?\d)",
-        rf"(?i)(?<![a-z])(?:{_SSN_NAMES})(?:(?!\b(?:{_OTHER_NUMBER}))\D){{0,40}}{_NINE_DIGITS}",
-    ),
-    "email": (r"(?<![\w.+%-])[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,6}",),
-    "phone": (
-        r"(?<![\w+])\+\d(?:[ .()-]{0,2}\d){7,14}(?!\d)",
-        r"(?<![\w.-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!-?\d)",
-        r"(?<![\w.-])0\d{1,4}[ -]\d{3,4}[ -]?\d{3,4}(?!-?\d)",
-        r"(?i)(?:phone|mobile|cell|\btel\b|call me|reach me|text me|my number)\D{0,20}"
-        r"(?P<value>(?!\d{4}-\d\d-)\d(?:[ .-]?\d){6,13})(?!\d)",
-    ),
-}
-_SECRET = rf"\b(?:{credentials.PASSWORDS}|{credentials.CODES})\b"
-_ASKS_FOR_SECRET = (
-    r"(?i)\b(?:what|enter|provide|type|give|tell|confirm|need|share|send me|I have your|I get)\b"
-    rf".{{0,40}}{_SECRET}|{_SECRET}(?:, please|\?)"
+_ID_SIGN = (
+    r"[0-9]{3}(?:[ -][0-9]{2}[ -][0-9]{4}|\.[0-9]{3}\.[0-9]{3}-)|gs? account (?:is )?[0-9]{6}"
 )
-_ASKS_ABOUT_IT = r"(?i)\b(?:never|not|don't|when|why|error|delivery)\b"
+# Where a shape has a group `value`, only that is private.
+_IDS = (
+    ("ssn", r"(?<!\d)(?<![\w]-)" + _SSN % ("-", "-") + r"(?!-?\d)"),
+    ("ssn", r"(?<!\d)(?<!\d )" + _SSN % (" ", " ") + r"(?! ?\d)"),
+    ("identity", r"(?<![\d.])\d{3}\.\d{3}\.\d{3}-\d\d(?!\d)"),  # Brazil's CPF
+    ("bank", r"(?:checking|savings) account (?:is )?(?P<value>\d{6,17})"),
+)
+_AT, _DOT = r"(?:at|arroba|arobase|ät)", r"(?:dot|punto|ponto|punkt|point)"
+_DOMAIN = r"(?:com|org|net|edu|gov|io|co|uk|de|es|fr|pt|br|mx)"
+_CONTACT_SIGN = (
+    rf"@|%40|[0-9](?:[ .()/-]{{0,2}}[0-9]){{6}}|(?i: {_DOT} {_DOMAIN}| {_AT} [a-z0-9-]+\.{_DOMAIN})"
+)
+_CONTACTS = (
+    # An excerpt may end within an address.
+    ("email", r"(?<![\w.+%-])[\w.+%-]{1,64}(?:@|%40)[\w-]{0,63}(?:(?:\.[\w-]{1,63}){1,6}|\.?…)"),
+    (
+        "email",
+        rf"(?<![\w.])(?!(?:us|it|me|online|available|website|site|page|account|in|out|look) )"
+        rf"[\w.]{{1,40}}(?: (?:{_DOT}|underscore|dash) \w{{1,40}}){{0,3}} {_AT} [\w-]{{1,40}}"
+        rf"(?:(?: {_DOT} |\.){_DOMAIN}){{1,2}}(?![\w/])",
+    ),
+    ("phone", r"(?<![^\W_])(?<!\+)\+\d(?:[ .()/-]{0,2}\d){7,14}(?!\d)"),
+    ("phone", r"(?<![\w.-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!-?\d)"),
+    ("phone", r"(?<![\w.-])0\d{1,4}[ /-]\d{3,4}[ -]?\d{3,4}(?!-?\d)"),
+    ("phone", r"(?<![\w.-])0\d([ .])\d\d(?:\1\d\d){3}(?!\d)"),  # France
+    ("phone", r"\(\d\d\) ?9?\d{4}[ -]?\d{4}(?!\d)"),  # Brazil
+)
+_CODE_AFTER_CARD = (
+    r"\W{1,3}(?:exp\w*\W{1,3})?\d\d?[/-](?:20)?\d\d"
+    r"\W{1,3}(?:code\W{1,3})?(\d{3,4})(?![\w/-]|[.,]\d)"
+)
 
 
-def is_covered(kind: str, redact: Redact) -> bool:
-    return redact == "all" or kind not in ("email", "phone")
+# Looser than the signs of cards and IBANs, and with a far smaller automaton.
+_LONG_NUMBER = (
+    r"[0-9](?:(?:[\t\r\n ,.;/_*\u00a0\u2009-\u202f-]|\\+[trn])*[0-9]){12}"
+    r"|[0-9]{2}[ -]?[A-Za-z]{4}(?:[ -]?[0-9]){8}"
+    r"|[\uff10-\uff19\u0660-\u0669\u06f0-\u06f9\u0966-\u096f]"  # wide, Arabic and Indian digits
+)
 
 
 @cache
-def _screen(redact: Redact) -> SchemaValidator:
-    """One pass that all private data trips. pydantic's regex engine is far faster than re."""
-    word_start = r"(?:^|[^A-Za-z]|\\[nrt])"  # in JSON, a line break ends in a letter
-    word_end = r"(?i:code|number|hash)?(?:[^A-Za-z]|$)"
-    signs = [
-        cards.CANDIDATE,
-        r"\d{3}[ -]\d\d[ -]\d{4}",
-        rf"(?i:{credentials.PASSWORDS}|{credentials.KEYS}|bearer |secret|authorization)",
-        r"(?i:token)(?:[^a-z]|$)|(?i:social|ss ?#|pass\\*[\"':=>])",
-        rf"{word_start}(?i:ssn|(?:{credentials.CODES}|pw){word_end})",
-        rf"[a-z](?:P(?i:in|w)|S(?i:sn)|C(?i:v[vc])|O(?i:tp)){word_end}",  # in camel case
-        r"(?i:(?:security|verification|one.?time).?code)",
-        credentials.TOKENS,
-        r"PRIVATE KEY|://[^\s:/@]*:[^\s/@]+@",
-    ]
-    if redact == "all":
-        signs.append(r"@|\d(?:[ .()-]{0,2}\d){6}")
-    return SchemaValidator(core_schema.str_schema(pattern="|".join(signs)))
+def _screens(redact: Redact) -> tuple[Screen, Screen]:
+    """One for words and one for digits. Together, their automaton would be too large."""
+    words = [credentials.SIGN, mentions.sign(redact), cards.SPOKEN_SIGN, dialogue.SPOKEN_SIGN]
+    shapes = "|".join([_ID_SIGN, dialogue.SIGN, *[_CONTACT_SIGN] * (redact == "all")])
+    loosely = screen(f"{_LONG_NUMBER}|{shapes}|{dialogue.HINT_SIGN}")
+    closely = (f"{cards.SIGN}|{ibans.SIGN}|{shapes}", dialogue.HINT_SIGN)
+
+    def in_digits(text: str | bytes) -> bool:
+        return loosely(text) and any(screen(sign)(text) for sign in closely)
+
+    return screen("|".join(words)), in_digits
 
 
 def might_be_private(text: str | bytes, redact: Redact) -> bool:
     """A quick test that never misses. It also works on JSON that holds the text."""
-    encoded = text.encode(errors="replace") if isinstance(text, str) else text
-    return _screen(redact).isinstance_python(encoded)
-
-
-def _spans(text: str, redact: Redact) -> Iterator[Finding]:
-    yield from (Finding("card", *span) for span in cards.find_cards(text))
-    for kind, patterns in _PATTERNS.items():
-        for pattern in patterns if is_covered(kind, redact) else ():
-            for match in re.finditer(pattern, text):
-                yield Finding(kind, *match.span(match.lastgroup or 0))
-    yield from (Finding("credential", *span) for span in credentials.find_credentials(text))
-    yield from (Finding(*field) for field in find_fields(text) if is_covered(field[0], redact))
+    in_words, in_digits = _screens(redact)
+    readable = mended(text) if isinstance(text, str) else text
+    return in_words(readable) or in_digits(readable)
 
 
 def find_private(text: str, redact: Redact = "default") -> list[Finding]:
-    """Card numbers, US social security numbers and credentials; with `all`, also e-mail addresses
-    and phone numbers. The findings are in order, and those that overlap are joined."""
-    if not might_be_private(text, redact):
-        return []
+    """What the text alone shows to be private; with `all`, e-mail addresses and phone numbers too.
+
+    The findings are in order, and those that overlap are joined.
+    """
+    in_words, in_digits = _screens(redact)
+    text = mended(text)
+    found = list(_by_shape(text, redact)) if in_digits(text) else []
+    if in_words(text):
+        found += _by_words(text, redact)
+    return merged(found) if found else found
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
     found: list[Finding] = []
-    for finding in sorted(_spans(text, redact), key=lambda span: span.start):
+    for finding in sorted(findings, key=lambda each: (each.start, -each.end)):
         if found and finding.start < found[-1].end:
             found[-1] = found[-1]._replace(end=max(found[-1].end, finding.end))
         else:
@@ -103,14 +100,34 @@ def find_private(text: str, redact: Redact = "default") -> list[Finding]:
     return found
 
 
-def find_answer(question: str, reply: str) -> Finding | None:
-    """A bare value that is private because of what the agent had just asked for."""
-    if re.search(rf"(?i)\b(?:{SSN_WORDS})\b", question) and (ssn := re.search(_NINE_DIGITS, reply)):
-        return Finding("ssn", *ssn.span())
-    for sentence in reversed(re.split(r"(?<=[.?!])\s", question)):
-        if re.search(_ASKS_FOR_SECRET, sentence) and not re.search(_ASKS_ABOUT_IT, sentence):
-            span = credentials.answer_to(sentence, reply)
-            return Finding("credential", *span) if span else None
-        if sentence.endswith("?"):  # the reply answers this later question
-            break
-    return None
+def _by_shape(text: str, redact: Redact) -> Iterator[Finding]:
+    yield from _cards(text, cards.typed_cards(text))
+    if screen(ibans.SIGN)(text):
+        yield from (Finding("bank", i.start, i.end, i.digits) for i in ibans.find_ibans(text))
+    if screen(_ID_SIGN)(text):
+        yield from _shaped(text, _IDS)
+    if redact == "all" and screen(_CONTACT_SIGN)(text):
+        yield from _shaped(text, _CONTACTS)
+
+
+def _by_words(text: str, redact: Redact) -> Iterator[Finding]:
+    if screen(cards.SPOKEN_SIGN)(text):
+        yield from _cards(text, cards.dictated_cards(text))
+    if screen(credentials.SIGN)(text):
+        yield from (Finding("credential", *span) for span in credentials.find_credentials(text))
+        yield from find_password_fields(text)
+    yield from find_stated(text, mentions.mentions(text, redact))
+
+
+def _cards(text: str, found: Iterable[Group]) -> Iterator[Finding]:
+    for card in found:
+        yield Finding("card", card.start, card.end, card.digits)
+        if code := caseless(_CODE_AFTER_CARD).match(text, card.end):
+            yield Finding("credential", *code.span(1))
+
+
+def _shaped(text: str, shapes: Iterable[tuple[str, str]]) -> Iterator[Finding]:
+    for kind, shape in shapes:
+        for found in re.finditer(shape, text, re.IGNORECASE):
+            span = found.span("value" if "value" in found.re.groupindex else 0)
+            yield Finding(kind, *span, "" if kind == "email" else digits_of(found[0]))

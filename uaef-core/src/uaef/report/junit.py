@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from uaef.models import MetricScore, Status
-from uaef.runs import Run
+from uaef.runs import Run, SharedRun
 from uaef.stats import Summary
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -21,7 +21,8 @@ class _Test(NamedTuple):
     message: str
 
 
-def junit_lines(run: Run, summary: Summary) -> Iterator[str]:
+def junit_lines(run: Run, summary: Summary, *, show_contact_details: bool = False) -> Iterator[str]:
+    run = SharedRun(run, show_contact_details=show_contact_details)
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<testsuites name="uaef">'
     ids = {record.position: record.id for record in run.conversations()}
@@ -31,11 +32,12 @@ def junit_lines(run: Run, summary: Summary) -> Iterator[str]:
         yield _suite(name, tests)
     if summary.gates:
         yield _suite(
-            "gates", [_Test(g.gate, _GATE_TAGS[g.status], g.reason) for g in summary.gates]
+            "gates",
+            [_Test(g.gate, _GATE_TAGS[g.status], run.text(g.reason)) for g in summary.gates],
         )
     missing = [_Test(problem.file, "error", str(problem)) for problem in run.problems()]
     if summary.stopped:
-        missing.append(_Test("The run finished", "error", summary.stopped))
+        missing.append(_Test("The run finished", "error", run.text(summary.stopped)))
     if missing:
         yield _suite("input", missing)
     yield "</testsuites>"

@@ -1,8 +1,9 @@
 """Draws sections as Markdown for a pull request. Users' text stays text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from uaef.privacy import Masker, Placeholders, Redact
 from uaef.report.layout import bars_as_table, cells, figure_columns, one_line
 from uaef.report.sections import Bars, Section, Table
 
@@ -12,30 +13,36 @@ _HTML = str.maketrans({"&": "&amp;", "<": "&lt;"})
 _LINKS = re.compile(r"(?:@|#(?=\d)|:(?=//)|www(?=\.))", re.IGNORECASE)
 
 
-def as_markdown(sections: Sequence[Section]) -> str:
+def as_markdown(sections: Sequence[Section], *, show_contact_details: bool = False) -> str:
+    redact: Redact = "default" if show_contact_details else "all"
+    placeholders = Placeholders()
+
+    def shown(text: str) -> str:
+        return _escaped(Masker(None, redact, placeholders).text(text))
+
     return "\n\n".join(
         part
         for place, section in enumerate(sections)
-        for part in _section(section, "###" if place else "##")
+        for part in _section(section, "###" if place else "##", shown)
     )
 
 
-def _section(section: Section, heading: str) -> Iterator[str]:
-    yield f"{heading} {_escaped(section.title)}"
+def _section(section: Section, heading: str, shown: Callable[[str], str]) -> Iterator[str]:
+    yield f"{heading} {shown(section.title)}"
     for block in section.blocks:
         if isinstance(block, str):
-            yield _escaped(block)
+            yield shown(block)
             continue
         table = bars_as_table(block) if isinstance(block, Bars) else block
         if table.title:
-            yield f"**{_escaped(table.title)}**"
-        yield _table(table)
+            yield f"**{shown(table.title)}**"
+        yield _table(table, shown)
         if table.note:
-            yield _escaped(table.note)
+            yield shown(table.note)
 
 
-def _table(table: Table) -> str:
-    header, *rows = ([*map(_escaped, row)] for row in cells(table))
+def _table(table: Table, shown: Callable[[str], str]) -> str:
+    header, *rows = ([*map(shown, row)] for row in cells(table))
     rule = ["---:" if right else "---" for right in figure_columns(table)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
 

@@ -11,7 +11,9 @@ from uaef.runs.records import (
     ProblemRecord,
     RunInfo,
 )
+from uaef.runs.remasking import masked_alike
 from uaef.runs.run import Run
+from uaef.runs.shared import SharedRun
 
 if TYPE_CHECKING:
     from uaef.runs.recording import estimate_run, record_run
@@ -24,7 +26,9 @@ __all__ = [
     "ProblemRecord",
     "Run",
     "RunInfo",
+    "SharedRun",
     "estimate_run",
+    "masked_alike",
     "record_run",
 ]
 

@@ -1,9 +1,14 @@
 """Tells whether two stored conversations are the same one, whenever and wherever recorded."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic_core import from_json
 
+from uaef.models import Message, MessageRole
+
+_SHORTEST_OPENING = 10  # characters
 _CIRCUMSTANCES = ("timestamp", "id", "tool_call_id")
 _PARTS = ("messages", "tool_calls", "events", "handoffs")
 
@@ -13,6 +18,17 @@ def content_hash(transcript: str) -> int:
     trace = from_json(transcript)
     parts = [_bare(trace.get(part, ())) for part in _PARTS]
     return hash(repr([parts, trace.get("context"), trace.get("ground_truth")]))
+
+
+def opening_hash(messages: Iterable[Message]) -> str:
+    """Any conversation can open with "Hi", so this reads on to the first words of substance."""
+    said = ""
+    for message in messages:
+        if len(said) >= _SHORTEST_OPENING:
+            break
+        if message.role is MessageRole.USER:
+            said = " ".join(f"{said} {message.content}".casefold().split())
+    return hashlib.sha256(said.encode()).hexdigest()[:16]
 
 
 def _bare(items: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -20,6 +20,8 @@ class EarlierWork:
 def take_up(path: Path, info: RunInfo) -> EarlierWork:
     """Refuses unless the stored run is the one that `info` describes."""
     with Run(path) as run:
+        # What is already stored stays as it was masked.
+        info.settings["masking"] = run.info.settings.get("masking")
         _check_alike(path, run.info, info)
         info.created_at = run.info.created_at
         failed = {

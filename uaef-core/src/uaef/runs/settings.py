@@ -7,7 +7,7 @@ from uaef.adapters import Reader
 from uaef.evaluation import Analysis, Plan
 from uaef.evaluation.plan import Step
 from uaef.plugins import list_plugins
-from uaef.privacy import Masker
+from uaef.privacy import RULES, Masker
 from uaef.runs.records import MetricInfo, RunInfo
 
 
@@ -25,6 +25,7 @@ def describe_run(plan: Plan, reader: Reader | None) -> RunInfo:
         metrics=describe_metrics(plan),
         settings={
             "redact": plan.redact,
+            "masking": RULES,
             "fuse": plan.judging.fuse,
             "triage": plan.judging.triage,
             "endpoints": sorted(map(_digest, plan.endpoints)),

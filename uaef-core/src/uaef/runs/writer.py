@@ -1,6 +1,5 @@
 """Writes results into a run file as they arrive."""
 
-import hashlib
 import sqlite3
 import time
 from collections.abc import Callable
@@ -10,12 +9,12 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from uaef.models import AgentTrace, EvaluationResult, MessageRole, MetricScore
+from uaef.models import AgentTrace, EvaluationResult, MetricScore
 from uaef.runs import database
+from uaef.runs.content import opening_hash
 from uaef.runs.records import ProblemRecord, RunInfo
 
 _SECONDS_BETWEEN_COMMITS = 1.0
-_SHORTEST_OPENING = 10  # characters
 _DRAWN_FROM_SCORES = "corrected"  # the document that `calibrate` keeps
 Row = tuple[Any, ...]
 
@@ -49,7 +48,7 @@ class RunWriter:
             trace.trace_id,
             trace.id_generated,
             trace.case_id,
-            _opening(trace),
+            opening_hash(trace.messages),
             started.isoformat() if started else None,
             result.passed,
             _json(trace.metadata),
@@ -114,17 +113,6 @@ class RunWriter:
 
 def _json(value: Any) -> str:
     return to_json(value, fallback=str, inf_nan_mode="null").decode() if value else "{}"
-
-
-def _opening(trace: AgentTrace) -> str:
-    """Any conversation can open with "Hi", so this reads on to the first words of substance."""
-    said = ""
-    for message in trace.messages:
-        if len(said) >= _SHORTEST_OPENING:
-            break
-        if message.role is MessageRole.USER:
-            said = " ".join(f"{said} {message.content}".casefold().split())
-    return hashlib.sha256(said.encode()).hexdigest()[:16]
 
 
 def _score_row(name: str, position: int, score: MetricScore) -> Row:

@@ -14,7 +14,7 @@ from uaef.errors import UsageError
 from uaef.inert import inert
 from uaef.models import MetricScore, Status
 from uaef.plugins import default_manager
-from uaef.privacy import Masker
+from uaef.privacy import Masker, is_pseudonym, pseudonym
 from uaef.runs import Run
 from uaef.stats.gates import find_metric
 from uaef.stats.wording import counted
@@ -54,12 +54,20 @@ def references(run: Run) -> dict[int, str]:
     return names
 
 
+def anonymous_reference(run: Run, position: int) -> str:
+    """For an id that is hidden from the labeller, who could guess it from its hash."""
+    source = run.info.input_fingerprint or run.info.created_at.isoformat()
+    return f"ref_{hashlib.sha256(f'{source} {position}'.encode()).hexdigest()[:12]}"
+
+
 def read_labels(run: Run, source: LabelSource) -> GivenLabels:
     by_reference = {name: [position] for position, name in references(run).items()}
     by_id: dict[str, list[int]] = {}
     for record in run.conversations():
+        by_reference[anonymous_reference(run, record.position)] = [record.position]
         for spelling in {record.id.strip(), inert(record.id).strip()}:  # as given, as exported
             by_id.setdefault(spelling, []).append(record.position)
+    has_private_ids = any(map(is_pseudonym, by_id))
 
     metrics = run.info.metrics
     labels: defaultdict[str, Labels] = defaultdict(dict)
@@ -71,6 +79,8 @@ def read_labels(run: Run, source: LabelSource) -> GivenLabels:
             continue
         metric = find_metric(name, metrics) or find_metric(_as_identifier(name), metrics)
         found = by_reference.get(reference) or by_id.get(id_) or by_id.get(id_.removeprefix("'"))
+        if has_private_ids and not found:
+            found = by_id.get(pseudonym(id_.removeprefix("'")))
         if metric is None:
             left_out["the run has no such metric"].append(name)
         elif not found:

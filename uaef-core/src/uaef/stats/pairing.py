@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from uaef.runs import ConversationRecord, Run
+from uaef.runs import ConversationRecord, Run, masked_alike
 
 PairedBy = Literal["case_id", "id"]
 _ENOUGH_TRAFFIC = 100
@@ -32,8 +32,9 @@ def _by_case(record: ConversationRecord) -> Key | None:
 
 def pair(baseline: Run, candidate: Run) -> Pairing | None:
     """None where under half of each run has a partner, since pairing would waste the rest."""
+    sides = masked_alike(baseline, candidate)
     for key_of in (_by_case, _by_id):
-        keys = [_keys(run, key_of) for run in (baseline, candidate)]
+        keys = [_keys(records, key_of) for records in sides]
         shared = set(keys[0].values()) & set(keys[1].values())
         old, new = ({p: key for p, key in side.items() if key in shared} for side in keys)
         if shared and (2 * len(old) >= len(baseline) or 2 * len(new) >= len(candidate)):
@@ -54,13 +55,15 @@ def missing(baseline: Run, candidate: Run, pairing: Pairing | None) -> int:
     fewer = len(baseline) - len(candidate)
     if fewer <= 0:
         return 0
-    old, new = ({record.opening for record in run.conversations()} for run in (baseline, candidate))
+    old, new = ({record.opening for record in side} for side in masked_alike(baseline, candidate))
     repeats = 2 * len(old & new) > len(new)
     return fewer if repeats or len(candidate) < min(fewer, _ENOUGH_TRAFFIC) else 0
 
 
-def _keys(run: Run, key_of: Callable[[ConversationRecord], Key | None]) -> dict[int, Key]:
-    return {record.position: key for record in run.conversations() if (key := key_of(record))}
+def _keys(
+    records: Sequence[ConversationRecord], key_of: Callable[[ConversationRecord], Key | None]
+) -> dict[int, Key]:
+    return {record.position: key for record in records if (key := key_of(record))}
 
 
 def _named(keys: Sequence[Key]) -> PairedBy:

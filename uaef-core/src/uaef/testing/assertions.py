@@ -28,7 +28,7 @@ def assert_passes(trace: Any, ground_truth: Truth = None, **settings: Any) -> Ev
     if result.passed:
         return result
     masker, failures = _masker(read, settings.get("redact")), result.failures
-    subject = "The conversation" if read.id_generated else f"Conversation {read.trace_id}"
+    subject = "The conversation" if read.id_generated else f"Conversation {masker.trace.trace_id}"
     lines = [f"{subject} did not pass{'' if failures else ', because nothing was scored'}."]
     for score in failures:
         lines += [f"  FAIL {_told(score)}", *_messages_at_fault(score, masker)]

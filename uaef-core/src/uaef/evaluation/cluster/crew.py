@@ -99,7 +99,7 @@ class Crew:
             if self._losses[job.position] >= _MOST_LOSSES:
                 raise CannotContinueError(
                     f"{_MOST_LOSSES} workers in turn were lost while they scored conversation "
-                    f"{job.trace.trace_id}: see their logs, then add --resume."
+                    f"{job.masker.trace.trace_id}: see their logs, then add --resume."
                 )
             member = min(takers, key=lambda member: len(member.jobs), default=None)
             if not member or under_way >= most or len(member.jobs) >= most / len(members):

@@ -9,7 +9,7 @@ from uaef.report.comparison import comparison_sections
 from uaef.report.html.selection import Selection
 from uaef.report.html.transcript import Data
 from uaef.report.layout import cut
-from uaef.runs import Run
+from uaef.runs import Run, SharedRun
 from uaef.stats import Comparison, MetricComparison, compare, percent
 from uaef.stats.pairing import Key, Pairing, pair
 
@@ -28,18 +28,20 @@ class Changes(NamedTuple):
         return sum(len(metric.flipped) for metric in self.comparison.metrics.values())
 
 
-def changes(baseline: Run, run: Run) -> Changes:
-    comparison = compare(baseline, run)
-    comparison.baseline = baseline.path.name
+def changes(baseline: SharedRun, run: SharedRun) -> Changes:
+    comparison = compare(baseline.stored, run.stored)
+    comparison.baseline = run.text(baseline.path.name)
     blocks = (block for section in comparison_sections(comparison) for block in section.blocks)
-    conclusion, *notes = (block for block in blocks if isinstance(block, str))
+    conclusion, *notes = (run.text(block) for block in blocks if isinstance(block, str))
     ends = [abs(end) for m in comparison.figures.values() for end in (m.low, m.high) if end]
     return Changes(comparison, conclusion, notes, max([0.05, *ends]) * 1.1)
 
 
-def flips(baseline: Run, run: Run, comparison: Comparison, selection: Selection) -> list[Data]:
+def flips(
+    baseline: SharedRun, run: SharedRun, comparison: Comparison, selection: Selection
+) -> list[Data]:
     """Each metric's worst first. Of a case with repeats, the two trials that differ most."""
-    pairing = pair(baseline, run)
+    pairing = pair(baseline.stored, run.stored)
     if pairing is None:
         return []
 
@@ -58,7 +60,7 @@ def flips(baseline: Run, run: Run, comparison: Comparison, selection: Selection)
 
 
 def _sides(
-    baseline: Run, run: Run, pairing: Pairing, metric: str, change: MetricComparison
+    baseline: Run, run: SharedRun, pairing: Pairing, metric: str, change: MetricComparison
 ) -> Iterator[Data]:
     olds = _trials(baseline, metric, pairing.baseline)
     news = _trials(run, metric, pairing.candidate)
@@ -70,16 +72,18 @@ def _sides(
         worse = flip.candidate < flip.baseline
         before, after = (max, min) if worse else (min, max)
         key = after(keys[flip.id], key=lambda k: after(news[k])[0] - before(olds[k])[0])
+        shown = run.record(after(news[key])[1])
+        name = shown.case_id if key.opening is None else shown.id
         yield {
             "metric": metric,
-            "id": cut(flip.id, _LONGEST_ID),
+            "id": cut(name or "", _LONGEST_ID),
             "worse": worse,
             "change": " → ".join(
                 percent(v, 0, change.marks) for v in (flip.baseline, flip.candidate)
             ),
             "repeated": len(olds[key]) > 1 or len(news[key]) > 1,
             "earlier": before(olds[key])[1],
-            "position": after(news[key])[1],
+            "position": shown.position,
         }
 
 

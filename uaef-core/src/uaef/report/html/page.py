@@ -17,18 +17,18 @@ from uaef.report.html.trend import trend
 from uaef.report.overview import DECIDERS, GATE_WORDS, fine_print
 from uaef.report.sections import plugin_sections
 from uaef.report.tables import further_tables, legend
-from uaef.runs import Run
+from uaef.runs import SharedRun
 from uaef.stats import BASES, MetricSummary, Summary, kept_gates, summarise
 
 
 def build_page(
-    run: Run, baseline: Run | None, gates: str | Sequence[str], by: str | None
+    run: SharedRun, baseline: SharedRun | None, gates: str | Sequence[str], by: str | None
 ) -> tuple[str, list[str]]:
     """The page, and notes for whoever asked for it."""
     summary = summarise(run, by, gates or kept_gates(run))
-    summary.run = run.path.name  # the page travels, and its folder is nobody's business
+    summary.run = run.text(run.path.name)  # the page travels, and its folder is nobody's business
     changed = changes(baseline, run) if baseline else None
-    sample, notes = sample_to_review(run)
+    sample, notes = sample_to_review(run.stored)
     survey, filters = Survey(run), Filters()
 
     for result in RESULTS:

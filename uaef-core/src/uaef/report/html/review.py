@@ -11,9 +11,9 @@ from uaef.report.html.survey import Survey
 from uaef.report.html.transcript import Data
 from uaef.report.layout import cut
 from uaef.report.spreadsheet import csv_line
-from uaef.runs import Run
+from uaef.runs import Run, SharedRun
 from uaef.stats import Sample, counted, draw_sample
-from uaef.stats.labels import COLUMNS, QUEUE, REFERENCE, references
+from uaef.stats.labels import COLUMNS, QUEUE, REFERENCE, anonymous_reference, references
 from uaef.stats.sampling import kept_sample
 
 _LONGEST_ID = 1_000  # a longer one is still found, by its reference
@@ -33,9 +33,12 @@ def sample_to_review(run: Run) -> tuple[Sample | None, list[str]]:
     return drawn, [f"{why}Drew a random sample of {size} to review, and recorded it in the run."]
 
 
-def review(run: Run, sample: Sample | None, survey: Survey, selection: Selection) -> Data:
+def review(run: SharedRun, sample: Sample | None, survey: Survey, selection: Selection) -> Data:
     """Where a queue does not fit, the page holds its leading part, which is random too."""
     names = references(run)
+    for record in run.stored.conversations():
+        if record.position in names and record.id != run.record(record.position).id:
+            names[record.position] = anonymous_reference(run, record.position)
 
     def item(asked: tuple[int, list[str]]) -> Data:
         position, metrics = asked
@@ -51,7 +54,7 @@ def review(run: Run, sample: Sample | None, survey: Survey, selection: Selection
         "store": f"uaef-labels-{sha256(identity.encode()).hexdigest()[:16]}",
         "draw": sample and f"sample {sample.seed} of {sample.conversations}",
         "header": csv_line([*COLUMNS, REFERENCE, QUEUE]),
-        "file": f"{run.path.stem}-labels.csv",
+        "file": f"{run.text(run.path.stem)}-labels.csv",
         "descriptions": {metric.name: metric.description for metric in run.info.metrics},
         "queues": {
             "sample": {"total": len(drawn), "items": selection.within(0.4, drawn, item)},

@@ -5,7 +5,6 @@ from heapq import nsmallest
 from itertools import zip_longest
 from typing import TypeVar
 
-from uaef.privacy import Masker
 from uaef.report.html.filters import Filters
 from uaef.report.html.survey import Survey
 from uaef.report.html.transcript import Data, size_of, transcript
@@ -70,9 +69,6 @@ class Selection:
         if position in self.earlier:
             return
         trace, scores = baseline.trace(position), baseline.scores(position)
-        if self._run.info.settings.get("redact") == "all":  # the baseline may have masked less
-            masker = Masker(trace, "all")
-            trace, scores = masker.trace, {name: masker.score(s) for name, s in scores.items()}
         data = transcript(trace, scores, self._room_each, baseline.info.metrics)
         self.earlier[position] = self._counted(data)
 

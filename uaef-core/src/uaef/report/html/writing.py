@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uaef.errors import UsageError
+from uaef.runs import SharedRun
 from uaef.stats.source import RunSource, opened
 
 _SIGNATURE = b'<meta name="generator" content="UAEF'
@@ -27,6 +28,7 @@ def write_report(
     baseline: RunSource | None = None,
     gates: str | Sequence[str] = (),
     by: str | None = None,
+    show_contact_details: bool = False,
 ) -> WrittenReport:
     """Write a run as one page. `out` may replace an earlier report, and no other file.
 
@@ -38,7 +40,9 @@ def write_report(
     out = Path(out)
     _check_destination(out)
     with opened(run) as stored, nullcontext() if baseline is None else opened(baseline) as earlier:
-        page, notes = build_page(stored, earlier, gates, by)
+        shared = SharedRun(stored, show_contact_details=show_contact_details)
+        shared_earlier = SharedRun(earlier, beside=shared) if earlier else None
+        page, notes = build_page(shared, shared_earlier, gates, by)
     _replace(out.resolve(), page.encode(errors="replace"))
     return WrittenReport(out, notes)
 

@@ -1,0 +1,104 @@
+"""Secrets that a conversation has shown, to be known again where nothing marks them."""
+
+import re
+from collections.abc import Iterator
+
+from uaef.privacy.credentials import is_word_secret
+from uaef.privacy.dates import dates
+from uaef.privacy.kinds import Finding
+from uaef.privacy.lookalikes import is_labelled_otherwise, is_lookalike
+from uaef.privacy.numbers import SOME_DIGITS, numbers_that, said_in_a_row
+from uaef.privacy.patterns import screen
+
+_SHORTEST_NUMBER, _SHORTEST_TEXT, _SHORTEST_WORD = 3, 4, 6
+UNMISTAKABLE = 8
+"""So many digits or characters are not the same by chance."""
+_LOCAL_PHONE = 10  # digits, without the country's
+_FEW = 32  # up to which one search for each is the quicker way
+_TOKEN = re.compile(r"[^\W_]+")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_SEPARATORS = b" ,.-/()"
+_SAID = said_in_a_row(2)
+
+
+class Known:
+    def __init__(self) -> None:
+        self._numbers: dict[str, Finding] = {}
+        self._dates: dict[str, Finding] = {}
+        self._texts: dict[str, Finding] = {}
+        self._places: dict[str, set[tuple[int, int]]] = {}
+        """By a text's first word: where that starts within it, and its length."""
+        self._clues: set[str] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._numbers or self._clues)
+
+    def add(self, finding: Finding, said: str) -> None:
+        value, whole = finding.value, finding._replace(piece="") if finding.piece else finding
+        if finding.kind == "dob":
+            if value.count("/") > 1:
+                self._dates[value] = whole
+                year = _YEAR.search(said)
+                self._clues.update((year[0], f"/{year[0][2:]}") if year else value.split("/"))
+                return
+        elif value.isdecimal():
+            if len(finding.piece) >= _SHORTEST_NUMBER:
+                self._numbers.setdefault(finding.piece, finding)
+            if len(value) >= _SHORTEST_NUMBER:
+                self._numbers[value[-_LOCAL_PHONE:] if finding.kind == "phone" else value] = whole
+            return
+        for text in {said} if finding.kind == "dob" else {said, value}:
+            if _is_distinctive(text) and (first := _TOKEN.search(text)):
+                self._texts[text] = whole
+                self._places.setdefault(first[0], set()).add((first.start(), len(text)))
+                self._clues.add(max(_TOKEN.findall(text), key=len))
+
+    def number(self, digits: str) -> Finding | None:
+        found = self._numbers.get(digits)
+        local = self._numbers.get(digits[-_LOCAL_PHONE:]) if len(digits) <= 13 else None
+        return found or (local if local and local.kind == "phone" else None)
+
+    def might_be_in(self, text: str) -> bool:
+        """A quick test, which also works on JSON that holds the text."""
+        return self._has_clue(text) or self._has_number(text)
+
+    def _has_clue(self, text: str) -> bool:
+        if len(self._clues) > _FEW or any(clue in text for clue in self._clues):
+            return True
+        return bool(self._dates) and screen(_SAID)(text)
+
+    def _has_number(self, text: str) -> bool:
+        if not self._numbers or not screen(SOME_DIGITS)(text):
+            return False
+        closed_up = text.encode().translate(None, _SEPARATORS).decode()
+        many = len(self._numbers) > _FEW
+        return many or any(each in closed_up for each in self._numbers) or screen(_SAID)(text)
+
+    def find(self, text: str) -> Iterator[Finding]:
+        if self._has_number(text):
+            for digits, start, end, _ in numbers_that(lambda d: bool(self.number(d)), text):
+                found = self.number(digits)
+                if found and (len(digits) > UNMISTAKABLE or not is_lookalike(text, start, end)):
+                    yield found._replace(start=start, end=end)
+        if self._has_clue(text):
+            yield from self._find_texts(text)
+            for date in dates(text) if self._dates else ():
+                found = self._dates.get(date.digits)
+                if found and not is_labelled_otherwise(text, date.start, date.end):
+                    yield found._replace(start=date.start, end=date.end)
+
+    def _find_texts(self, text: str) -> Iterator[Finding]:
+        for word in _TOKEN.finditer(text):
+            for offset, length in self._places.get(word[0], ()):
+                start, end = word.start() - offset, word.start() - offset + length
+                if (found := self._texts.get(text[start:end])) and not text[
+                    end : end + 1
+                ].isalnum():
+                    yield found._replace(start=start, end=end)
+
+
+def _is_distinctive(value: str) -> bool:
+    """Whether the same characters elsewhere are likely to be the same secret."""
+    if value.isalpha() and value.islower():
+        return len(value) >= _SHORTEST_WORD and value != "password" and is_word_secret(value)
+    return len(value) >= _SHORTEST_TEXT and is_word_secret(value)

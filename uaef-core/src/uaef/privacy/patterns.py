@@ -1,0 +1,59 @@
+"""Patterns are compiled on first use, since most runs need few of them."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from pydantic_core import SchemaValidator, core_schema
+
+Span = tuple[int, int]
+Screen = Callable[[str | bytes], bool]
+WORD_START = r"(?:^|[^A-Za-z\\]|\\[nrt\\])"  # in JSON, a line break ends in a letter
+
+
+@cache
+def screen(pattern: str) -> Screen:
+    """A test of whether a text holds `pattern`.
+
+    pydantic's regex engine is far faster than re, but tells no positions and has no look-around.
+    It is many times slower once a pattern's automaton outgrows 2 MB, so after adding to a sign,
+    run `tests.benchmarks.masking`.
+    """
+    return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
+
+
+@cache
+def caseless(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def any_word(pattern: str, *, starting: bool = True) -> str:
+    """A screen's pattern for these alternatives in any case, by default at the start of a word.
+
+    Those that start alike are grouped, as in `p(?:in|assport)`, and accented letters count as one.
+    That keeps the engine's automaton small.
+    """
+    pattern = re.sub(r"\[[^]]*]|[À-ÿ]", _any_accent, pattern)
+    rests: dict[str, list[str]] = {}
+    depth = start = 0
+    for place, character in enumerate(f"{pattern}|"):
+        depth += (character == "(") - (character == ")")
+        if character == "|" and not depth:
+            initial = pattern[start] if pattern[start].isalpha() else ""
+            rests.setdefault(initial, []).append(pattern[start + len(initial) : place])
+            start = place + 1
+
+    def lead(initial: str) -> str:
+        in_camel_case = f"|[a-z]{initial.upper()}" if initial else ""
+        return f"(?:{WORD_START}(?i:{initial}){in_camel_case})" if starting else f"(?i:{initial})"
+
+    return "(?:" + "|".join(f"{lead(i)}(?i:{'|'.join(rest)})" for i, rest in rests.items()) + ")"
+
+
+def _any_accent(letter_or_set: re.Match[str]) -> str:
+    return f"[{re.sub('[À-ÿ]+', 'À-ÿ', letter_or_set[0].strip('[]'))}]"
+
+
+def mended(text: str) -> str:
+    """Half an emoji can be neither screened nor stored. Positions stay as they were."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,78 @@
+"""A run as others may see it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from uaef.models import AgentTrace, MetricScore, Status
+from uaef.privacy import Masker, Placeholders, Redact, might_be_private
+from uaef.runs.records import ConversationRecord, ProblemRecord
+from uaef.runs.run import Run
+
+
+class SharedRun(Run):
+    """A view of an open run that is masked anew, by default with its contact details.
+
+    A value has one placeholder throughout, so ids stay distinct and groups stay apart.
+    """
+
+    def __init__(
+        self, run: Run, *, show_contact_details: bool = False, beside: "SharedRun | None" = None
+    ) -> None:
+        """A run that is shown `beside` another is masked and numbered as that one is."""
+        self.path, self._connection, self.stored = run.path, run._connection, run
+        shows = show_contact_details and run.info.settings.get("redact") != "all"
+        self._redact: Redact = beside._redact if beside else "default" if shows else "all"
+        self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
+        self._records = {each.position: self._masked(each) for each in run.conversations()}
+        self._masker_of = lru_cache(maxsize=1)(lambda position: self._masker(run.trace(position)))
+        told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
+        self.info = run.info.model_copy(update=self._masker().value(told))
+
+    def conversations(self) -> Iterator[ConversationRecord]:
+        return iter(self._records.values())
+
+    def trace(self, position: int) -> AgentTrace:
+        trace = self._masker_of(position).trace
+        if record := self._records.get(position):
+            return trace.model_copy(update={"trace_id": record.id, "case_id": record.case_id})
+        return trace
+
+    def scores(self, position: int, *, rates: bool = False) -> dict[str, MetricScore]:
+        scores = self.stored.scores(position, rates=rates)
+        return {name: self._masker_of(position).score(score) for name, score in scores.items()}
+
+    def scores_of(self, metric: str) -> Iterator[tuple[int, MetricScore]]:
+        for position, score in self.stored.scores_of(metric):
+            # Only the conversation tells a phone number from an order's, but it is slow to read.
+            is_doubtful = might_be_private(f"{score.reason} {score.metadata}", self._redact)
+            yield position, self._masker_of(position).score(score) if is_doubtful else score
+
+    def common_reasons(self, metric: str, status: Status, most: int = 3) -> list[tuple[str, int]]:
+        reasons = self.stored.common_reasons(metric, status, most)
+        return [(self.text(reason), count) for reason, count in reasons]
+
+    def problems(self) -> list[ProblemRecord]:
+        return [
+            problem._replace(file=self.text(problem.file), cause=self.text(problem.cause))
+            for problem in self.stored.problems()
+        ]
+
+    def text(self, text: str) -> str:
+        return self._masker().text(text)
+
+    def record(self, position: int) -> ConversationRecord:
+        return self._records[position]
+
+    def _masker(self, trace: AgentTrace | None = None) -> Masker:
+        return Masker(trace, self._redact, self._placeholders)
+
+    def _masked(self, record: ConversationRecord) -> ConversationRecord:
+        masker = self._masker()
+        return replace(
+            record,
+            metadata=masker.value(record.metadata),
+            labels=masker.value(record.labels),
+            id=masker.id(record.id),
+            case_id=record.case_id and masker.id(record.case_id),
+        )
