@@ -250,6 +250,11 @@ def test_an_excerpt_never_keeps_part_of_a_card():
     assert "4111" not in Masker().excerpt("x" * 20 + " " + CARD, 30)
 
 
+@pytest.mark.parametrize("contact", ["212-555-0147", "ada.quill@example.com"])
+def test_an_excerpt_never_keeps_part_of_a_contact_detail(contact):
+    assert Masker().excerpt(f"Reach me on {contact} today", 22) == "Reach me on …"
+
+
 def test_half_an_emoji_can_be_stored():
     assert b"hi ?" in Masker(chat("U hi \ud83d")).trace_json
 

@@ -138,7 +138,7 @@ def _rules() -> list[tuple[re.Pattern[str], Fits]]:
             is_word_secret,
         ),
         (rf"(?<!\S){_VALUE} (?:{_VERB}|as|for) {wording.MY} (?:new )?{named}", _is_mixed),
-        (rf"{named}(?= (?:[^\W\d_]{{1,20}} ){{1,4}}{_UNLABELLED}{_VALUE})", _is_strong),
+        (rf"{named}(?= (?:[^\W\d_]{{1,20}},? ){{1,4}}{_UNLABELLED}{_VALUE})", _is_strong),
         (rf"(?:with|using|tried|typed|entered) {_VALUE}(?=[^.?\n]{{1,40}}{named})", _is_strong),
         (rf"{named}[^.?\n]{{1,50}} new one{_IS} {_VALUE}", looks_secret),
     ]

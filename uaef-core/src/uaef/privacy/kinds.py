@@ -89,6 +89,7 @@ SECRETS = (
     POSTAL_OR_PIN,
     Secret("credential", wording.PIN, range(3, 9)),
     Secret("credential", wording.ONE_TIME_CODE, range(4, 9), _mixed_codes),
+    Secret("credential", wording.THE_CODE, range(4, 9)),  # one with letters is for a discount
     CODE_SENT,
     PASSWORD,
     Secret("ssn", wording.SSN_END, (4, 9)),

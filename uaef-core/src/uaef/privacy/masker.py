@@ -126,7 +126,11 @@ class Masker:
     def excerpt(self, text: str, length: int = 80) -> str:
         """Mask, then shorten: cutting first could leave half a card number unrecognised."""
         text = " ".join(self.text(text).split())
-        return text if len(text) <= length else text[: length - 1] + "…"
+        if len(text) <= length:
+            return text
+        # Contact details may be masked later, for sharing, so they stay whole or go whole.
+        split = (f for f in find_private(text[: 2 * length], "all") if f.start < length <= f.end)
+        return text[: next((finding.start for finding in split), length - 1)] + "…"
 
     def score(self, score: MetricScore) -> MetricScore:
         if not self._might_be_private((score.reason, score.metadata)):

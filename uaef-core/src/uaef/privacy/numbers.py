@@ -141,7 +141,9 @@ def _read(run: list[Group]) -> Iterator[list[Group]]:
         return
     if any(word.digits in _ONLY_ENGLISH or word.digits.isdecimal() for word in run):
         run = [word for word in run if word.digits != "um"]  # elsewhere it is Portuguese for 1
-    # As in "oh, 4921" and "4921, one moment".
+    if len(run) > 2 and run[0].digits == "oh" and run[1].after_pause and not run[2].after_pause:
+        del run[0]  # "oh, forty-nine twenty-one", but not "oh, four, nine"
+    # As in "oh 4921" and "4921, one moment".
     for edge, inner in ((0, 1), (-1, -2)):
         if len(run) > 1 and run[edge].digits.isalpha() and run[inner].digits.isdecimal():
             del run[edge]
@@ -193,6 +195,10 @@ def _room_after(word: str, value: int) -> int:
 
 def numbers_that(fit: Callable[[str], bool], text: str) -> Iterator[Group]:
     """Those whose digits fit. Within a longer run, a number starts and ends at a pause."""
+
+    def is_whole(part: Group) -> bool:
+        return text[part.start : part.end].isdecimal() and fit(part.digits)
+
     for run in numbers(text):
         starts = [place for place, group in enumerate(run) if group.after_pause or not place]
         parts = [joined(run[a:b]) for a, b in zip(starts, [*starts[1:], len(run)], strict=True)]
@@ -205,7 +211,7 @@ def numbers_that(fit: Callable[[str], bool], text: str) -> Iterator[Group]:
                     break
                 if fit(digits):
                     fitting = last
-                    if text[parts[first].start : parts[last].end].isdecimal():
+                    if is_whole(parts[first]) or any(map(is_whole, parts[last + 1 : last + 2])):
                         break
             if fitting is not None:
                 yield joined(parts[first : fitting + 1])

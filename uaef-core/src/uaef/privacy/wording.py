@@ -27,16 +27,18 @@ PIN = (
 POSTAL_OR_PIN = r"pin code"
 ONE_TIME_CODE = (
     r"otp|2fa|mfa|(?:sms|push|m) tan|(?:die|meine) tan|one time (?:pass)?(?:code|word)"
-    r"|verification code|(?:auth(?:entication)?|login|sms|text|digit|factor|backup|recovery) code"
+    r"|verification (?:code|number)"
+    r"|(?:auth(?:entication)?|login|sms|text|digit|factor|backup|recovery) code"
     r"|code (?:that )?(?:we|i|you)(?:'ve| have)? (?:just )?(?:sent|texted|e?mailed|got|received)"
-    r"|code (?:from|in) (?:the|your|my) (?:text|sms|e?mail|app|authenticator)|(?:the|my) code is"
-    r"|here(?:.s| is) the code|re[cç]u (?:le|un) code"
+    r"|code (?:from|in) (?:the|your|my) (?:text|sms|e?mail|app|authenticator)"
+    r"|re[cç]u (?:le|un) code"
     r"|(?:got|received) (?:a|the) code|(?:best[aä]tigungs|verifizierungs|einmal)(?:code|passwort)"
     r"|code (?:aus der|per) sms|der code (?:ist|lautet)"
     r"|(?:lleg[oó]|recib[ií]|chegou) (?:el|o) código"
     r"|c[oó]digo (?:de verifica(?:ci[oó]n|[cç][aã]o)|(?:por|del|do) sms|que (?:envi|rec)[a-zéíó]+)"
     r"|code (?:de v[eé]rification|re[cç]u|par sms|[aà] usage unique)"
 )
+THE_CODE = r"(?:the|my) code is|here(?:.s| is) the code"
 CODE_SENT = (
     r"(?:sent|texted|e?mailed|sending|send) (?:you )?(?:a|the|another) (?:new )?code"
     r"|envi(?:ado|amos|ei|é) u[nm] c[oó]digo"
@@ -87,8 +89,9 @@ NAME_ENDING = r"(?:number|num|no|nr|code|hash)"
 CARD_HINT = r"card|tarjeta|karte|kreditkarte|carte|cart[aã]o"
 CODE_HINT = (
     r"(?:the|a|your|that|this|what|which|le|un|ce|quel|den|der|einen|welchen) code|a text"
-    r"|(?:el|un|o|um|su|seu|qué|que) c[oó]digo|signature strip"
-    r"|sms|tan|(?:three|four|six|[346])[ -](?:digit|number)s?|(?:tres|três|seis) (?:díg|núm)[a-z]+"
+    r"|(?:el|un|o|um|su|seu|qué|que) c[oó]digo|signature strip|authenticator|the reverse"
+    r"|sms|tan|(?:three|four|six|[346])[ -](?:digits|numbers|digit number)"
+    r"|(?:tres|três|seis) (?:díg|núm)[a-z]+"
     r"|(?:trois|six) chiffres|(?:drei|vier|sechs)(?:stellig[a-z]*| ziffern| zahlen)"
 )
 SSN_HINT = r"social"
@@ -128,7 +131,8 @@ FILLER = (
 REQUEST = (
     r"(?:can|may|could) i|^and|what|need|enter|provide|type|give|tell|confirm\w*|verify|share|say"
     r"|read|spell|key in|state|send me|go ahead|necesit\w+|ind[ií]\w+|d[ií]ga\w*|ingrese|introduzca"
-    r"|brauche|benötige|nennen|geben|saisi\w+|entre[rz]|besoin|donne[rz]|preciso|informe|digite"
+    r"|brauche|benötige|nennen|geben|saisi\w+|entre[rz]|besoin|donne[rz]|dites|preciso|informe"
+    r"|digite"
 )
 ABOUT_IT = (
     r"never|not|don['\u2019]t|why|error|delivery|when(?! (?:were|was|is|you))"
