@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from random import Random
@@ -16,6 +17,7 @@ from random import Random
 from tests.support.conversations import chat
 from tests.support.paths import AIRLINE, SHARED
 from uaef.adapters import Reader
+from uaef.errors import UsageError
 from uaef.models import AgentTrace
 from uaef.privacy import Masker
 from uaef.privacy.placeholders import PLACEHOLDER
@@ -113,7 +115,9 @@ def compare_time(commit):
 
 def count_found():
     for path in sorted(SHARED.glob("*/*")):
-        if path.is_dir() or ".json" in path.suffixes or ".jsonl" in path.suffixes:
+        if not (path.is_dir() or {".json", ".jsonl"} & set(path.suffixes)):
+            continue
+        with suppress(UsageError):  # it holds no conversation
             traces = read(path)
             found = [set(PLACEHOLDER.findall(Masker(t).trace_json.decode())) for t in traces]
             kinds = Counter(kind for each in found for kind in {p.split("_")[0][1:] for p in each})

@@ -164,7 +164,7 @@ class Masker:
             _ = self.trace
 
     def _might_be_private(self, value: Any) -> bool:
-        self._read_conversation_first()
+        """It does not read the conversation, so that scoring in memory seldom has to."""
         try:
             encoded = to_json(value, fallback=str)
         except ValueError:  # not encodable, so take the slow way

@@ -25,7 +25,7 @@ class SharedRun(Run):
         self._redact: Redact = beside._redact if beside else "default" if shows else "all"
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
         self._records = {each.position: self._masked(each) for each in run.conversations()}
-        self._masker_of = lru_cache(maxsize=1)(lambda position: self._masker(run.trace(position)))
+        self._masker_of = lru_cache(maxsize=1)(self._read)
         told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
         self.info = run.info.model_copy(update=self._masker().value(told))
 
@@ -66,6 +66,11 @@ class SharedRun(Run):
 
     def _masker(self, trace: AgentTrace | None = None) -> Masker:
         return Masker(trace, self._redact, self._placeholders)
+
+    def _read(self, position: int) -> Masker:
+        masker = self._masker(self.stored.trace(position))
+        _ = masker.trace  # it then knows the values that a reason may repeat
+        return masker
 
     def _masked(self, record: ConversationRecord) -> ConversationRecord:
         masker = self._masker()
