@@ -7,6 +7,7 @@ import json
 import re
 from datetime import datetime
 from enum import StrEnum
+from operator import attrgetter
 from typing import Annotated, Any, Self
 from uuid import UUID, uuid4
 
@@ -14,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     NonNegativeInt,
     field_validator,
     model_validator,
@@ -30,6 +32,7 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 UNPARSED_ARGUMENTS = "_unparsed"
 _OPENS_WITH_ERROR = re.compile(r"\s*error\b", re.IGNORECASE)
+_CALLS_OF = attrgetter("tool_calls")
 _FAILED_STATUSES = {"error", "failed", "failure"}
 
 
@@ -44,6 +47,10 @@ class MessageRole(StrEnum):
     HUMAN_AGENT = "human_agent"
     SYSTEM = "system"
     TOOL = "tool"
+
+
+# An enum's own serialiser calls back into Python for every message.
+_AS_TEXT = GetPydanticSchema(lambda type_, of: {**of(type_), "serialization": {"type": "str"}})
 
 
 class ToolCall(_Model):
@@ -97,7 +104,7 @@ def _is_failure(result: Any) -> bool:
 
 
 class Message(_Model):
-    role: MessageRole
+    role: Annotated[MessageRole, _AS_TEXT]
     content: str = ""
     tool_calls: list[ToolCall] = Field(default_factory=list)
     """Calls in one message were made in parallel."""
@@ -225,7 +232,7 @@ class AgentTrace(_Model):
     @property
     def unplaced_tool_calls(self) -> list[ToolCall]:
         """The calls that belong to no message, so that their order among messages is unknown."""
-        return self.tool_calls[sum(len(message.tool_calls) for message in self.messages) :]
+        return self.tool_calls[sum(map(len, map(_CALLS_OF, self.messages))) :]
 
     @property
     def started_at(self) -> datetime | None:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
 
 from uaef.privacy import wording
-from uaef.privacy.patterns import Span, any_word, caseless
+from uaef.privacy.patterns import Span, any_word, caseless, compiled, lowered
 
 Fits = Callable[[str], bool]
 
@@ -60,7 +59,7 @@ _OTHER_DATA = (
     r"|\d{1,4}([-/.])\d\d?\1\d{1,4}|[$€£][\d,.]+|[\d.]+[%+]|\d\d?-\d{1,3}|\d\w{0,2}-[a-z-]+"
     rf"|\d+(?:{_UNITS})[a-z]*|\+[\d-]+|\d\d?(?::\d\d)?[ap]m|\d\d?:\d\d|1password|lastpass|i(?:cloud|phone|pad)\d*"
 )
-_UNIT = rf"[ -](?:{_UNITS})"
+_NO_PLAIN_WORD = r"\d|[@#$%^&*_!+=]\w|[a-z][A-Z]"
 _MARKS = r"""[*"'`“”\\]{0,4}"""
 _OWNER = r"(?: (?:for|on|of)(?: [\w@.'-]{1,40}){1,4}?)?"
 _VERB = r"(?:is|was|will be|es|era|ist|war|lautet|est|c.est|é)"
@@ -97,7 +96,7 @@ def looks_secret(text: str) -> bool:
     return (
         len(text) >= 4
         and is_value(text)
-        and bool(re.search(r"\d|[@#$%^&*_!+=]\w|[a-z][A-Z]", text))
+        and bool(re.search(_NO_PLAIN_WORD, text))
         and not re.fullmatch(_OTHER_DATA, text.rstrip("!"), re.IGNORECASE)
     )
 
@@ -116,38 +115,41 @@ def _is_strong(text: str) -> bool:
     return kinds >= 2 and _is_mixed(text)
 
 
-@cache
-def _rules() -> list[tuple[re.Pattern[str], Fits]]:
-    """Each pattern, and the test that its `value` must pass."""
-    named = rf"(?:{PASSWORDS}|{KEYS}|\bpw\b|(?<!\w )\bpass(?=:))"
-    rules: list[tuple[str, Fits]] = [
-        (rf"(?<![\w-])(?P<value>(?-i:{_TOKENS}))", is_value),
-        (r"(?s)(?P<value>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:END [A-Z ]{9,30}-----|\Z))", bool),
-        (r"\bbearer (?P<value>[\w.~+/=-]{11,}[\w=])", looks_secret),
-        (r"authorization\W{1,5}(?:basic|token) (?P<value>[\w.~+/=-]{8,})", looks_secret),
-        (r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@", is_value),
-        (rf"{named}{_LINK}{_QUOTED}", is_word_secret),
-        (rf"{named}{_LINK}(?!\d+{_UNIT}|\w+ [>→] ){_VALUE}", looks_secret),
-        (rf"{named} {_VALUE}", _is_mixed),
-        (rf"{_SETTING}{named} (?:from |to ){_MARKS}{_VALUE}", looks_secret),
-        (rf"{named} from \S{{1,60}} to {_MARKS}{_VALUE}", looks_secret),
-        (rf"(?:{EVERYDAY}){_LINK}{_MARKS}{_VALUE}", is_opaque),
-        (
-            r"(?:\b(?:my(?: \w{1,20})?|temporary) password is|^[ *-]{0,4}password:) "
-            r"(?P<value>[a-z]{4,40})(?=[.,!]| and\b| but\b| ?$)",
-            is_word_secret,
-        ),
-        (rf"(?<!\S){_VALUE} (?:{_VERB}|as|for) {wording.MY} (?:new )?{named}", _is_mixed),
-        (rf"{named}(?= (?:[^\W\d_]{{1,20}},? ){{1,4}}{_UNLABELLED}{_VALUE})", _is_strong),
-        (rf"(?:with|using|tried|typed|entered) {_VALUE}(?=[^.?\n]{{1,40}}{named})", _is_strong),
-        (rf"{named}[^.?\n]{{1,50}} new one{_IS} {_VALUE}", looks_secret),
-    ]
-    return [(re.compile(pattern, re.IGNORECASE | re.MULTILINE), fits) for pattern, fits in rules]
+_NAMED = rf"(?:{PASSWORDS}|{KEYS}|\bpw\b|(?<!\w )\bpass(?=:))"
+# Each is a pattern for lower-case text, and the test that its `value` must pass.
+_RULES: list[tuple[str, Fits]] = [
+    (r"(?s)(?P<value>-----begin [a-z ]{0,20}private key.*?(?:end [a-z ]{9,30}-----|\Z))", bool),
+    (r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@", is_value),
+    (rf"{_NAMED}{_LINK}{_QUOTED}", is_word_secret),
+    (
+        r"(?m)(?:\b(?:my(?: \w{1,20})?|temporary) password is|^[ *-]{0,4}password:) "
+        r"(?P<value>[a-z]{4,40})(?=[.,!]| and\b| but\b| ?$)",
+        is_word_secret,
+    ),
+]
+_RULES_FOR_NO_PLAIN_WORD: list[tuple[str, Fits]] = [
+    (r"\bbearer (?P<value>[\w.~+/=-]{11,}[\w=])", looks_secret),
+    (r"authorization\W{1,5}(?:basic|token) (?P<value>[\w.~+/=-]{8,})", looks_secret),
+    (rf"{_NAMED}{_LINK}(?!\d+[ -](?:{_UNITS})|\w+ [>→] ){_VALUE}", looks_secret),
+    (rf"{_NAMED} {_VALUE}", _is_mixed),
+    (rf"{_SETTING}{_NAMED} (?:from |to ){_MARKS}{_VALUE}", looks_secret),
+    (rf"{_NAMED} from \S{{1,60}} to {_MARKS}{_VALUE}", looks_secret),
+    (rf"(?:{EVERYDAY}){_LINK}{_MARKS}{_VALUE}", is_opaque),
+    (rf"(?<!\S){_VALUE} (?:{_VERB}|as|for) {wording.MY} (?:new )?{_NAMED}", _is_mixed),
+    (rf"{_NAMED}(?= (?:[^\W\d_]{{1,20}},? ){{1,4}}{_UNLABELLED}{_VALUE})", _is_strong),
+    (rf"(?:with|using|tried|typed|entered) {_VALUE}(?=[^.?\n]{{1,40}}{_NAMED})", _is_strong),
+    (rf"{_NAMED}[^.?\n]{{1,50}} new one{_IS} {_VALUE}", looks_secret),
+]
 
 
 def find_credentials(text: str) -> Iterator[Span]:
-    for pattern, fits in _rules():
-        yield from (match.span("value") for match in pattern.finditer(text) if fits(match["value"]))
+    tokens = compiled(rf"(?<![\w-])(?:{_TOKENS})").finditer(text)
+    yield from (token.span() for token in tokens if is_value(token[0]))
+    lower = lowered(text)
+    more = _RULES_FOR_NO_PLAIN_WORD if re.search(_NO_PLAIN_WORD, text) else []
+    for pattern, fits in _RULES + more:
+        spans = (match.span("value") for match in compiled(pattern).finditer(lower))
+        yield from (span for span in spans if fits(text[slice(*span)]))
 
 
 def passwords_in_answer(text: str) -> list[Span]:

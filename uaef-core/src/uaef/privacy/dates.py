@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from uaef.privacy.numbers import Group, is_number_word, joined, numbers
 from uaef.privacy.patterns import caseless, screen
@@ -97,6 +98,7 @@ def _beside(text: str, month: re.Match[str], words: list[re.Match[str]]) -> list
     return words[:count]
 
 
+@lru_cache(maxsize=1024)
 def _cardinal(word: str) -> str:
     word = word.lower()
     if word in _CONNECTING or is_number_word(word):

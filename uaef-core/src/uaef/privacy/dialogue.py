@@ -8,7 +8,7 @@ from uaef.privacy.cards import leading_card
 from uaef.privacy.credentials import passwords_in_answer
 from uaef.privacy.kinds import HINTED, PASSWORD, Finding, Redact
 from uaef.privacy.lookalikes import is_lookalike
-from uaef.privacy.mentions import mentions, sign
+from uaef.privacy.mentions import mentions, names
 from uaef.privacy.numbers import SOME_DIGITS, Group, joined, numbers, said_in_a_row
 from uaef.privacy.patterns import any_word, mended, screen
 from uaef.privacy.questions import Request, hinted_at, requests, still_waits, words_of_substance
@@ -55,7 +55,7 @@ def find_in_dialogue(messages: Sequence[Message], redact: Redact) -> Iterator[Pl
 
 def _answers(turns: list[_Turn], redact: Redact) -> Iterator[Placed]:
     question: _Question | None = None
-    names_a_secret, hints = screen(sign(redact)), screen(_HINT)
+    names_a_secret, hints = names(redact).may_be_in, screen(_HINT)
     for turn in turns:
         if not (question or names_a_secret(turn.text) or hints(turn.text)):
             continue

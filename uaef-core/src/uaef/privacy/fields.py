@@ -22,8 +22,8 @@ _VALUE = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def _role_of(name: str) -> Secret | str | None:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip().lower()
+def role_of(name: str) -> Secret | str | None:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name[-60:]).strip().lower()
     if re.match(_FLAG, words):
         return None
     if re.search(_PASSWORD, words):
@@ -37,7 +37,7 @@ def _role_of(name: str) -> Secret | str | None:
 
 def named_by(name: str, value: str) -> Finding | None:
     """The private data that a field's name says its whole value is."""
-    match _role_of(name[-60:]):
+    match role_of(name):
         case "password" if credentials.is_value(value):
             return Finding("credential", 0, len(value))
         case "everyday" if credentials.is_opaque(value.rpartition(" ")[2]):
@@ -49,7 +49,7 @@ def named_by(name: str, value: str) -> Finding | None:
 
 def _whole(secret: Secret, value: str) -> Finding | None:
     if found := secret.values(value):
-        return found[0]._replace(start=0, end=len(value))
+        return found[0].at(0, len(value))
     digits = digits_of(value)
     enough = secret.sizes and secret is not POSTAL_OR_PIN and len(digits) >= secret.sizes[0]
     return Finding(secret.kind, 0, len(value), digits) if enough else None
@@ -67,11 +67,11 @@ def field_value(text: str, mention: Mention) -> list[Finding] | None:
     if not (span := _value_after(text, mention.end)):
         return None
     found = _whole(mention.secret, text[slice(*span)])
-    return [found._replace(start=span[0], end=span[1])] if found else []
+    return [found.at(*span)] if found else []
 
 
 def find_password_fields(text: str) -> Iterator[Finding]:
     for name in _NAME.finditer(text):
-        span = _value_after(text, name.end()) if isinstance(_role_of(name[0]), str) else None
+        span = _value_after(text, name.end()) if isinstance(role_of(name[0]), str) else None
         if span and named_by(name[0], text[slice(*span)]):
             yield Finding("credential", *span)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from uaef.privacy import cards, credentials, dialogue, ibans, mentions
+from uaef.privacy import cards, credentials, dialogue, ibans
 from uaef.privacy.fields import find_password_fields
 from uaef.privacy.kinds import Finding, Redact
+from uaef.privacy.mentions import mentions, names
 from uaef.privacy.numbers import Group, digits_of
 from uaef.privacy.patterns import Screen, caseless, mended, screen
 from uaef.privacy.statements import find_stated
@@ -57,24 +58,23 @@ _LONG_NUMBER = (
 
 
 @cache
-def _screens(redact: Redact) -> tuple[Screen, Screen]:
-    """One for words and one for digits. Together, their automaton would be too large."""
-    words = [credentials.SIGN, mentions.sign(redact), cards.SPOKEN_SIGN, dialogue.SPOKEN_SIGN]
+def _screens(redact: Redact) -> tuple[Screen, Screen, Screen]:
+    """For words, loosely for digits, and closely. Together, their automaton would be too large."""
+    words = [credentials.SIGN, names(redact).sign, cards.SPOKEN_SIGN, dialogue.SPOKEN_SIGN]
     shapes = "|".join([_ID_SIGN, dialogue.SIGN, *[_CONTACT_SIGN] * (redact == "all")])
-    loosely = screen(f"{_LONG_NUMBER}|{shapes}|{dialogue.HINT_SIGN}")
-    closely = (f"{cards.SIGN}|{ibans.SIGN}|{shapes}", dialogue.HINT_SIGN)
-
-    def in_digits(text: str | bytes) -> bool:
-        return loosely(text) and any(screen(sign)(text) for sign in closely)
-
-    return screen("|".join(words)), in_digits
+    close = f"{cards.SIGN}|{ibans.SIGN}|{shapes}"
+    return (
+        screen("|".join(words)),
+        screen(f"{_LONG_NUMBER}|{shapes}|{dialogue.HINT_SIGN}"),
+        lambda text: screen(close)(text) or screen(dialogue.HINT_SIGN)(text),
+    )
 
 
 def might_be_private(text: str | bytes, redact: Redact) -> bool:
     """A quick test that never misses. It also works on JSON that holds the text."""
-    in_words, in_digits = _screens(redact)
-    readable = mended(text) if isinstance(text, str) else text
-    return in_words(readable) or in_digits(readable)
+    in_words, loosely, closely = _screens(redact)
+    text = mended(text) if isinstance(text, str) else text
+    return in_words(text) or (loosely(text) and closely(text))
 
 
 def find_private(text: str, redact: Redact = "default") -> list[Finding]:
@@ -82,12 +82,12 @@ def find_private(text: str, redact: Redact = "default") -> list[Finding]:
 
     The findings are in order, and those that overlap are joined.
     """
-    in_words, in_digits = _screens(redact)
+    in_words, loosely, closely = _screens(redact)
     text = mended(text)
-    found = list(_by_shape(text, redact)) if in_digits(text) else []
+    found = list(_by_shape(text, redact)) if loosely(text) and closely(text) else []
     if in_words(text):
         found += _by_words(text, redact)
-    return merged(found) if found else found
+    return merged(found) if len(found) > 1 else found
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
@@ -116,7 +116,7 @@ def _by_words(text: str, redact: Redact) -> Iterator[Finding]:
     if screen(credentials.SIGN)(text):
         yield from (Finding("credential", *span) for span in credentials.find_credentials(text))
         yield from find_password_fields(text)
-    yield from find_stated(text, mentions.mentions(text, redact))
+    yield from find_stated(text, mentions(text, redact))
 
 
 def _cards(text: str, found: Iterable[Group]) -> Iterator[Finding]:

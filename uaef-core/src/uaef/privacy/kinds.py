@@ -23,6 +23,9 @@ class Finding(NamedTuple):
     piece: str = ""
     """The digits that are here, where the rest of the value is in other messages."""
 
+    def at(self, start: int, end: int) -> "Finding":
+        return Finding(self.kind, start, end, self.value, self.piece)
+
 
 def is_covered(kind: str, redact: Redact) -> bool:
     return redact == "all" or kind not in ("email", "phone")

@@ -29,9 +29,11 @@ class Known:
         self._places: dict[str, set[tuple[int, int]]] = {}
         """By a text's first word: where that starts within it, and its length."""
         self._clues: set[str] = set()
+        self._date_clues: set[str] = set()
+        """Years and days, which are so few that each can have a screen."""
 
     def __bool__(self) -> bool:
-        return bool(self._numbers or self._clues)
+        return bool(self._numbers or self._clues or self._dates)
 
     def add(self, finding: Finding, said: str) -> None:
         value, whole = finding.value, finding._replace(piece="") if finding.piece else finding
@@ -39,7 +41,7 @@ class Known:
             if value.count("/") > 1:
                 self._dates[value] = whole
                 year = _YEAR.search(said)
-                self._clues.update((year[0], f"/{year[0][2:]}") if year else value.split("/"))
+                self._date_clues.update((year[0], f"/{year[0][2:]}") if year else value.split("/"))
                 return
         elif value.isdecimal():
             if len(finding.piece) >= _SHORTEST_NUMBER:
@@ -63,9 +65,10 @@ class Known:
         return self._has_clue(text) or self._has_number(text)
 
     def _has_clue(self, text: str) -> bool:
-        if len(self._clues) > _FEW or any(clue in text for clue in self._clues):
+        if len(self._clues) + len(self._date_clues) > _FEW:
             return True
-        return bool(self._dates) and screen(_SAID)(text)
+        signs = [*self._date_clues, _SAID] if self._dates else []
+        return any(clue in text for clue in self._clues) or any(screen(s)(text) for s in signs)
 
     def _has_number(self, text: str) -> bool:
         if not self._numbers or not screen(SOME_DIGITS)(text):
@@ -79,22 +82,21 @@ class Known:
             for digits, start, end, _ in numbers_that(lambda d: bool(self.number(d)), text):
                 found = self.number(digits)
                 if found and (len(digits) > UNMISTAKABLE or not is_lookalike(text, start, end)):
-                    yield found._replace(start=start, end=end)
+                    yield found.at(start, end)
         if self._has_clue(text):
             yield from self._find_texts(text)
             for date in dates(text) if self._dates else ():
                 found = self._dates.get(date.digits)
                 if found and not is_labelled_otherwise(text, date.start, date.end):
-                    yield found._replace(start=date.start, end=date.end)
+                    yield found.at(date.start, date.end)
 
     def _find_texts(self, text: str) -> Iterator[Finding]:
         for word in _TOKEN.finditer(text):
             for offset, length in self._places.get(word[0], ()):
                 start, end = word.start() - offset, word.start() - offset + length
-                if (found := self._texts.get(text[start:end])) and not text[
-                    end : end + 1
-                ].isalnum():
-                    yield found._replace(start=start, end=end)
+                found = self._texts.get(text[start:end])
+                if found and not text[end : end + 1].isalnum():
+                    yield found.at(start, end)
 
 
 def _is_distinctive(value: str) -> bool:

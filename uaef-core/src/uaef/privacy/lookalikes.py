@@ -1,6 +1,6 @@
 """Tells an order number, price or date from a secret with as many digits, by what is beside it."""
 
-from uaef.privacy.patterns import caseless
+from uaef.privacy.patterns import caseless, compiled, lowered
 from uaef.privacy.wording import IS, OTHER_THING, UNIT
 
 _LABEL = rf"\b(?:{OTHER_THING})(?:[\W_]{{1,5}}(?:number|no|id|code|date|in|with|on|of|el|le|{IS}))*"
@@ -9,6 +9,7 @@ _AFTER = rf"\w|[-/.:]\d|,\d\d\b|\) ?\d|[ -]?[%€$£]|[ -](?:{UNIT})\b"
 _PRICE_OR_DATE = r"\d+[.,]\d\d|\d{1,3},\d{3}(?:\.\d\d)?|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
 _YEAR = r"\b(?:in|since|until|of|en|desde|seit|depuis|em) (?:19|20)\d\d\Z"
 _ZIP_CODE = r", (?:[a-z]{2},|(?-i:(?!OK)[A-Z]{2})) \d{5}\Z"
+_OTHER_THING = rf"(?<![^\W_])(?:{OTHER_THING})(?![^\W_])"
 _REACH = 40
 
 
@@ -19,7 +20,7 @@ def is_labelled_otherwise(text: str, start: int, end: int) -> bool:
     before = text[max(start - _REACH, 0) : start].removesuffix("\\n")
     return bool(
         caseless(_AFTER).match(text, end)
-        or caseless(_BEFORE).search(before)
+        or compiled(_BEFORE).search(lowered(before))
         or caseless(f"{_YEAR}|{_ZIP_CODE}").search(text[max(start - _REACH, 0) : end])
     )
 
@@ -30,4 +31,4 @@ def is_lookalike(text: str, start: int, end: int) -> bool:
 
 
 def names_other_thing(text: str) -> bool:
-    return bool(caseless(rf"(?<![^\W_])(?:{OTHER_THING})(?![^\W_])").search(text))
+    return bool(compiled(_OTHER_THING).search(lowered(text)))

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
@@ -13,17 +14,18 @@ from pydantic_core import PydanticSerializationError, to_json, to_jsonable_pytho
 from uaef.models import AgentTrace, Message, MessageRole, MetricScore
 from uaef.privacy.credentials import looks_secret
 from uaef.privacy.dialogue import find_in_dialogue
-from uaef.privacy.fields import named_by
+from uaef.privacy.fields import named_by, role_of
 from uaef.privacy.finding import find_private, merged, might_be_private
 from uaef.privacy.kinds import Finding, Redact, is_covered
 from uaef.privacy.known import UNMISTAKABLE, Known
 from uaef.privacy.lookalikes import names_other_thing
-from uaef.privacy.patterns import mended
+from uaef.privacy.patterns import mended, screen
 from uaef.privacy.placeholders import PLACEHOLDER, Placeholders, is_pseudonym, pseudonym
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _LISTS, _NEVER_PRIVATE = (list, tuple, set, frozenset), (bool, Enum)
+_SYSTEM = MessageRole.SYSTEM
 _IDS = ("trace_id", "case_id", "session_id")
 _MADE_BY_MACHINE = re.compile(r"(?=.*[a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}")
 
@@ -47,8 +49,8 @@ class Masker:
         self._redact = redact
         self._shared = placeholders
         self._known: Known | None = None
-        self._learning = False
-        self._learnt: dict[str, str] = {}
+        self._learnt: dict[str, str] | None = None
+        """Each text that the first pass has masked, while that lasts."""
         self._in_dialogue: dict[int, list[Finding]] = {}
 
     @property
@@ -58,13 +60,10 @@ class Masker:
             raise ValueError("This masker was given no conversation")
         if self._masked is None:
             self._masked = self._original  # `text` asks for this property while it is being made
-            try:
+            with suppress(PydanticSerializationError):  # half an emoji, which `text` mends
                 self._json = self._original.compact_json()
-            except PydanticSerializationError:  # half an emoji, which `text` mends
+            if not self._json or might_be_private(self._unprompted(self._original), self._redact):
                 self._mask_trace(self._original)
-            else:
-                if might_be_private(self._without_prompt(self._original), self._redact):
-                    self._mask_trace(self._original)
         return self._masked
 
     @property
@@ -74,20 +73,18 @@ class Masker:
         return self._json
 
     def text(self, text: str) -> str:
+        if self._learnt is not None:  # names and ids recur, and a result is a message too
+            if (masked := self._learnt.get(text)) is None:
+                masked = self._learnt[text] = self._replaced(text, find_private(text, self._redact))
+            return masked
         self._read_conversation_first()
-        if self._learning:  # a tool's result is both a message and part of its call
-            if text not in self._learnt:
-                self._learnt[text] = self._replaced(text, find_private(text, self._redact))
-            return self._learnt[text]
         text = self._replaced(text, find_private(text, self._redact))
         return self._replaced(text, merged(self._known.find(text))) if self._known else text
 
     def value(self, value: Any, key: str = "") -> Any:
         """Mask all text within lists and dicts, and what a field's name marks as private."""
         if isinstance(value, str):
-            return self._field(key, value) or self.text(value)
-        if value is None or isinstance(value, _NEVER_PRIVATE):
-            return value
+            return (role_of(key) and self._field(key, value)) or self.text(value)
         if isinstance(value, dict):
             if not self._might_be_private({key: value}):
                 return value
@@ -101,6 +98,8 @@ class Masker:
             }
         if isinstance(value, _LISTS):
             return [self.value(item, key) for item in value]
+        if value is None or isinstance(value, _NEVER_PRIVATE):
+            return value
         if isinstance(value, BaseModel):
             return self._model(value)
         if isinstance(value, int | float):
@@ -169,29 +168,24 @@ class Masker:
             encoded = to_json(value, fallback=str)
         except ValueError:  # not encodable, so take the slow way
             return True
-        if might_be_private(encoded, self._redact):
-            return True
-        return bool(
-            self._known and not self._learning and self._known.might_be_in(encoded.decode())
-        )
+        repeats = self._learnt is None and self._known and self._known.might_be_in(encoded.decode())
+        return bool(repeats) or might_be_private(encoded, self._redact)
 
-    def _without_prompt(self, trace: AgentTrace) -> bytes:
+    def _unprompted(self, trace: AgentTrace) -> bytes:
         """Most conversations share a system prompt, which may well name secrets and hold none."""
-        if not trace.messages or trace.messages[0].role is not MessageRole.SYSTEM:
+        if not trace.messages or trace.messages[0].role is not _SYSTEM:
             return self._json
+        prompt = _json_if_harmless(trace.messages[0].content, self._redact)
         before, _, after = self._json.partition(b'{"role":"system","content":')
-        return before + after.removeprefix(
-            _json_if_harmless(trace.messages[0].content, self._redact)
-        )
+        return before + after.removeprefix(prompt)
 
     def _mask_trace(self, trace: AgentTrace) -> None:
         """In two passes, since a value can appear before the words that mark it."""
         for place, finding in find_in_dialogue(trace.messages, self._redact):
             self._in_dialogue.setdefault(place, []).append(finding)
-        self._learning = True
+        self._learnt = {}
         masked = self._trace(trace, map(self._message, range(len(trace.messages)), trace.messages))
-        self._learning = False
-        self._learnt.clear()
+        self._learnt = None
         if masked is not trace or not self._json:
             self._json = masked.compact_json()
         if self._known and self._known.might_be_in(self._json.decode()):
@@ -212,7 +206,7 @@ class Masker:
         if place in self._in_dialogue:
             found = merged([*find_private(text, self._redact), *self._in_dialogue[place]])
             return self._model(message, content=self._replaced(text, found))
-        if message.role is MessageRole.SYSTEM and _json_if_harmless(text, self._redact):
+        if message.role is _SYSTEM and _json_if_harmless(text, self._redact):
             return self._model(message, content=text)
         is_plain = not (message.tool_calls or message.name or message.reasoning)
         if is_plain and not message.tool_call_id and self.text(text) == text:  # most are
@@ -230,7 +224,7 @@ class Masker:
         return model.model_copy(update=changes) if changes else model
 
     def _field(self, key: str, text: str) -> str | None:
-        found = named_by(key, text) if key else None
+        found = named_by(key, text)
         if not found or not is_covered(found.kind, self._redact):
             return None
         self._read_conversation_first()
@@ -250,13 +244,11 @@ class Masker:
         text = mended(text)
         if not findings:
             return text
-        if self._known is None:
-            self._known = Known()
+        self._known = self._known or Known()
         parts, done = [], 0
         for finding in findings:
             said = text[finding.start : finding.end]
-            if not finding.value:
-                finding = finding._replace(value=said)
+            finding = finding if finding.value else finding._replace(value=said)
             self._known.add(finding, said)
             parts += [text[done : finding.start], self._placeholder(finding.kind, finding.value)]
             done = finding.end
@@ -264,9 +256,9 @@ class Masker:
 
     @cached_property
     def _placeholder(self) -> Callable[[str, str], str]:
-        placeholders = self._shared or Placeholders()
-        taken = set(PLACEHOLDER.findall(self._json.decode()))
-        return lambda kind, value: placeholders.of(kind, value, taken)
+        was_masked = screen(PLACEHOLDER.pattern)(self._json)
+        taken = set(PLACEHOLDER.findall(self._json.decode())) if was_masked else ()
+        return partial((self._shared or Placeholders()).of, taken=taken)
 
 
 @lru_cache(maxsize=16)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from uaef.privacy.patterns import any_word
@@ -106,6 +107,7 @@ def is_number_word(word: str) -> bool:
     return bool(_parts(word))
 
 
+@lru_cache(maxsize=4096)
 def _parts(word: str) -> Sequence[str]:
     """German writes a number as one word."""
     if word in _WORDS or word.isdecimal():

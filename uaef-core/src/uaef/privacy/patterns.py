@@ -27,6 +27,17 @@ def caseless(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE)
 
 
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """For a list of words, this on `lowered` text is several times as fast as `caseless`."""
+    return re.compile(pattern)
+
+
+def lowered(text: str) -> str:
+    """Positions stay as they were."""
+    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+
+
 def any_word(pattern: str, *, starting: bool = True) -> str:
     """A screen's pattern for these alternatives in any case, by default at the start of a word.
 

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 from uaef.privacy.kinds import CODE_SENT, HINTED, Redact, Secret
 from uaef.privacy.lookalikes import names_other_thing
-from uaef.privacy.mentions import Mention, mentions
+from uaef.privacy.mentions import Mention, mentions, names
 from uaef.privacy.numbers import is_number_word
-from uaef.privacy.patterns import caseless
+from uaef.privacy.patterns import caseless, compiled, lowered
 from uaef.privacy.wording import ABOUT_IT, FILLER, GO_ON, IS, NOT_SECRET, REQUEST
 
 _SENTENCES = r"(?<=[?!])\s|(?<=\D\.)\s"
 _PLEASE = r"\W*(?:please|bitte|por favor|s.il)\b"
+_NO_HINT = f"{ABOUT_IT}|{NOT_SECRET}|last|[uú]ltimos|letzten|derniers"
 _REACH = 150  # characters
 _SHORT = 30
 
@@ -22,13 +23,13 @@ class Request(NamedTuple):
 
 
 def _has(words: str, text: str) -> bool:
-    return bool(caseless(rf"\b(?:{words})\b").search(text))
+    return bool(compiled(rf"\b(?:{words})\b").search(lowered(text)))
 
 
 def requests(text: str, redact: Redact) -> list[Request]:
     asked: dict[Secret, Request] = {}
     named: list[Secret] = []
-    for sentence in caseless(_SENTENCES).split(text) if mentions(text, redact) else ():
+    for sentence in caseless(_SENTENCES).split(text) if names(redact).may_be_in(text) else ():
         found = mentions(sentence, redact)
         for mention in found:
             before = sentence[max(mention.start - _REACH, 0) : mention.start]
@@ -51,14 +52,13 @@ def requests(text: str, redact: Redact) -> list[Request]:
 def hinted_at(text: str, redact: Redact) -> list[Request]:
     """What a bare number would be, after words that ask for nothing outright."""
     end = text[-2 * _REACH :]
-    if _has(f"{ABOUT_IT}|{NOT_SECRET}|last|[uú]ltimos|letzten|derniers", end):
-        return []
     if named := mentions(end, redact):
         last_sentence = caseless(_SENTENCES).split(end)[-1]
         moves_on = last_sentence.endswith("?") and _changes_the_subject(last_sentence)
-        return [] if moves_on else [Request(named[-1].secret)]
-    hinted = [Request(secret) for secret in HINTED if _has(secret.names, end)]
-    return [] if hinted and names_other_thing(end) else hinted
+        hinted = [] if moves_on else [named[-1].secret]
+    else:
+        hinted = [] if names_other_thing(end) else [s for s in HINTED if _has(s.names, end)]
+    return [] if not hinted or _has(_NO_HINT, end) else [Request(secret) for secret in hinted]
 
 
 def _asks(sentence: str, before: str, mention: Mention) -> bool:
@@ -77,8 +77,8 @@ def _changes_the_subject(question: str) -> bool:
 
 def words_of_substance(text: str) -> int:
     """How many are neither numbers nor fillers."""
-    empty = caseless(f"{FILLER}|{IS}").fullmatch
-    words = caseless(r"[^\W\d_]+").findall(text.lower())
+    empty = compiled(f"{FILLER}|{IS}").fullmatch
+    words = compiled(r"[^\W\d_]+").findall(text.lower())
     return sum(not (is_number_word(word) or empty(word)) for word in words)
 
 

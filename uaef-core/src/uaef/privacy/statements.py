@@ -41,7 +41,7 @@ def find_stated(text: str, named: Sequence[Mention]) -> Iterator[Finding]:
 def _values_around(text: str, secret: Secret, named: list[Mention]) -> list[Finding]:
     start = max(named[0].start - _LONGEST_VALUE, 0)
     values = secret.values(text[start : named[-1].end + _LONGEST_GAP + _LONGEST_VALUE])
-    return [value._replace(start=value.start + start, end=value.end + start) for value in values]
+    return [value.at(value.start + start, value.end + start) for value in values]
 
 
 def _is_named_before(text: str, value: Finding, mention: Mention) -> bool:
