@@ -1,7 +1,7 @@
 """UAEF beside pydantic-evals and inspect-ai: python -m tests.benchmarks.speed [PART...]
 
-docs/performance.md says how to install the peers. Every figure is the median of three runs, taken
-in turns. It needs Linux or macOS.
+docs/performance.md says how to install the peers. Only the `judge` part needs one, pydantic-evals.
+Every figure is the median of three runs, taken in turns. It needs Linux or macOS.
 """
 
 import json
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -19,6 +20,7 @@ from tests.benchmarks.contenders import CONCURRENCY
 from tests.support.paths import AIRLINE, ROOT
 
 UAEF = Path(sys.executable).with_name("uaef")
+PEERS = [peer for peer in ("pydantic_evals", "inspect_ai") if find_spec(peer)]
 ROUNDS = 3
 PASSING_SHARE = 76 / 200
 JUDGE_SECONDS = 0.2
@@ -89,8 +91,7 @@ def conversations(folder, count):
 
 def start(folder):
     commands = {"uaef --help": [UAEF, "--help"]} | {
-        f"import {peer}": [sys.executable, "-c", f"import {peer}"]
-        for peer in ("pydantic_evals", "inspect_ai")
+        f"import {peer}": [sys.executable, "-c", f"import {peer}"] for peer in PEERS
     }
     times = medians({name: lambda c=c: process(*c)[:2] for name, c in commands.items()})
     for name, (cpu, wall) in times.items():
@@ -104,7 +105,7 @@ def memory(folder):
         return [count / work["cpu"]]
 
     counts = {"uaef": 4000, "pydantic_evals": 4000, "inspect_ai": 400}
-    rates = medians({tool: lambda t=tool: rate(t, counts[t]) for tool in counts})
+    rates = medians({tool: lambda t=tool: rate(t, counts[t]) for tool in ("uaef", *PEERS)})
     for tool, (per_second,) in rates.items():
         print(f"{tool}: {per_second:,.0f} a CPU-s; ours is {rates['uaef'][0] / per_second:.1f}x")
 
@@ -112,11 +113,8 @@ def memory(folder):
 def whole(folder):
     path = conversations(folder, 4000)
     spent = medians(
-        {
-            "uaef": lambda: uaef_run(path, 4000, "-m", "code_tool_trajectory")[:3],
-            "pydantic_evals": lambda: contender("pydantic_evals", "code", path)[0][:3],
-            "inspect_ai": lambda: contender("inspect_ai", "code", path)[0][:3],
-        }
+        {"uaef": lambda: uaef_run(path, 4000, "-m", "code_tool_trajectory")[:3]}
+        | {peer: lambda p=peer: contender(p, "code", path)[0][:3] for peer in PEERS}
     )
     for tool, (cpu, wall, megabytes) in spent.items():
         ratios = f"{cpu / spent['uaef'][0]:.2f}x by CPU, {wall / spent['uaef'][1]:.2f}x by time"
