@@ -45,14 +45,7 @@ def is_card(digits: str) -> bool:
 
 
 def typed_cards(text: str) -> Iterator[Group]:
-    if screen(_TYPED)(text):
-        yield from _closely_typed(text)
-    if screen(_DICTATED)(text):
-        yield from dictated_cards(text)
-
-
-def _closely_typed(text: str) -> Iterator[Group]:
-    for run in _RUN.finditer(text):
+    for run in _RUN.finditer(text) if screen(_TYPED)(text) else ():
         groups = [Group(digits_of(g[0]), *g.span()) for g in _GROUP.finditer(text, *run.span())]
         first = 1 if _NOT_A_CARD_BEFORE.search(text[max(run.start() - 2, 0) : run.start()]) else 0
         while first < len(groups):
@@ -64,6 +57,8 @@ def _closely_typed(text: str) -> Iterator[Group]:
                 first += len(card)
             else:
                 first += 1
+    if screen(_DICTATED)(text):
+        yield from dictated_cards(text)
 
 
 def dictated_cards(text: str) -> Iterator[Group]:

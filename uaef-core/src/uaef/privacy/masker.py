@@ -25,7 +25,6 @@ from uaef.privacy.placeholders import PLACEHOLDER, Placeholders, is_pseudonym, p
 Model = TypeVar("Model", bound=BaseModel)
 
 _LISTS, _NEVER_PRIVATE = (list, tuple, set, frozenset), (bool, Enum)
-_SYSTEM = MessageRole.SYSTEM
 _IDS = ("trace_id", "case_id", "session_id")
 _MADE_BY_MACHINE = re.compile(r"(?=.*[a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-f]{8}")
 
@@ -173,7 +172,7 @@ class Masker:
 
     def _unprompted(self, trace: AgentTrace) -> bytes:
         """Most conversations share a system prompt, which may well name secrets and hold none."""
-        if not trace.messages or trace.messages[0].role is not _SYSTEM:
+        if not trace.messages or trace.messages[0].role is not MessageRole.SYSTEM:
             return self._json
         prompt = _json_if_harmless(trace.messages[0].content, self._redact)
         before, _, after = self._json.partition(b'{"role":"system","content":')
@@ -206,7 +205,7 @@ class Masker:
         if place in self._in_dialogue:
             found = merged([*find_private(text, self._redact), *self._in_dialogue[place]])
             return self._model(message, content=self._replaced(text, found))
-        if message.role is _SYSTEM and _json_if_harmless(text, self._redact):
+        if message.role is MessageRole.SYSTEM and _json_if_harmless(text, self._redact):
             return self._model(message, content=text)
         is_plain = not (message.tool_calls or message.name or message.reasoning)
         if is_plain and not message.tool_call_id and self.text(text) == text:  # most are

@@ -9,6 +9,7 @@ from uaef.privacy.kinds import SECRETS, Redact, Secret, is_covered
 from uaef.privacy.patterns import Screen, any_word, compiled, lowered, screen
 from uaef.privacy.wording import NAME_ENDING, NOT_SECRET
 
+_SPACE = "[ _-]?"
 _NOT_SECRET = rf"(?:{NOT_SECRET})[ _-]\Z"
 _CLAUSES = re.compile(",(?![A-Za-z])").split  # no name holds such a comma
 
@@ -19,17 +20,14 @@ class Mention(NamedTuple):
     end: int
 
 
-def _spaced(words: str) -> str:
-    return words.replace(" ", "[ _-]?")
-
-
 class _Names:
-    """Tells which secrets a text may name. Most name one, so halving takes the fewest passes."""
+    """The names of some secrets. Most texts name one, so halving takes the fewest passes."""
 
     def __init__(self, secrets: Sequence[Secret]) -> None:
         self._secrets = secrets
-        name = any_word(_spaced("|".join(secret.names for secret in secrets)))
-        self.sign = rf"{name}(?i:{NAME_ENDING})?(?:[^A-Za-z]|$)"
+        words = "|".join(secret.names for secret in secrets).replace(" ", _SPACE)
+        self.sign = rf"{any_word(words)}(?i:{NAME_ENDING})?(?:[^A-Za-z]|$)"
+        self._exactly = rf"(?:{words})(?:{_SPACE}{NAME_ENDING})?(?![^\W\d_])"
 
     @cached_property
     def may_be_in(self) -> Screen:
@@ -40,14 +38,15 @@ class _Names:
         half = len(self._secrets) // 2
         return _Names(self._secrets[:half]), _Names(self._secrets[half:])
 
-    def which(self, text: str) -> Sequence[Secret]:
-        """For a text that has passed `may_be_in`."""
+    def find(self, text: str) -> list[Mention]:
+        """`text` has passed `may_be_in`."""
         if len(self._secrets) == 1:
-            return self._secrets
+            found = compiled(self._exactly).finditer(lowered(text))
+            return [Mention(self._secrets[0], *name.span()) for name in found]
         first, second = self._halves
         if not first.may_be_in(text):
-            return second.which(text)
-        return [*first.which(text), *(second.which(text) if second.may_be_in(text) else ())]
+            return second.find(text)
+        return first.find(text) + (second.find(text) if second.may_be_in(text) else [])
 
 
 @cache
@@ -55,22 +54,15 @@ def names(redact: Redact) -> _Names:
     return _Names([secret for secret in SECRETS if is_covered(secret.kind, redact)])
 
 
-@cache
-def _pattern(secret: Secret) -> re.Pattern[str]:
-    return re.compile(_spaced(rf"(?:{secret.names})(?: {NAME_ENDING})?") + r"(?![^\W\d_])")
-
-
 def mentions(text: str, redact: Redact) -> list[Mention]:
     """In order. A name within a longer one, as in "social security number", is left out."""
-    covered, found, start = names(redact), [], 0
+    covered, found, done = names(redact), [], 0
     # `re` is slow, so it reads only the clauses that hold a name.
     for clause in _CLAUSES(text) if covered.may_be_in(text) else ():
-        if covered.may_be_in(clause):
-            for secret in covered.which(clause):
-                for name in _pattern(secret).finditer(lowered(clause)):
-                    if _starts_a_name(text, start + name.start()):
-                        found.append(Mention(secret, start + name.start(), start + name.end()))
-        start += len(clause) + 1
+        for secret, start, end in covered.find(clause) if covered.may_be_in(clause) else ():
+            if _starts_a_name(text, done + start):
+                found.append(Mention(secret, done + start, done + end))
+        done += len(clause) + 1
     outermost: list[Mention] = []
     for mention in sorted(found, key=lambda each: (each.start, -each.end)):
         if not outermost or mention.end > outermost[-1].end:
