@@ -5,77 +5,121 @@ import json
 import os
 import subprocess
 import sys
-from collections import defaultdict
-from functools import cache
+import time
+from functools import cache, partial
+from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tests.support.paths import AIRLINE, SHARED
 from uaef.adapters import Reader
-from uaef.api import batch_evaluate
+from uaef.models import AgentTrace
+from uaef.runs import record_run
+from uaef.stats import summarise
+
+LABELLED = SHARED / "labelled"
+
+
+def _file(path):
+    return lambda: Reader([str(path)])
+
+
+def _maia(version, customer, agent):
+    """Its licence forbids sharing a converted copy, so it is converted as it is read."""
+    sides = {"inbound": ("user", customer), "outbound": ("assistant", agent)}
+    for number, chat in enumerate(
+        json.loads((LABELLED / "maia/pt_br_client_02.json").read_bytes())
+    ):
+        messages = [
+            {"role": role, "content": " ".join(turn[text])}
+            for turn in chat["turns"]
+            for role, text in [sides[turn["floor"]]]
+        ]
+        yield AgentTrace(trace_id=f"maia-br4-{number}-{version}", messages=messages)
+
 
 DATA_SETS = {
-    "support": (SHARED / "labelled/support.jsonl", SHARED / "labelled/support.labels.csv"),
-    "airline": (AIRLINE, SHARED / "tau-bench/labels.csv"),
-    "star": (SHARED / "labelled/star.jsonl", SHARED / "labelled/star.labels.csv"),
+    "maia-en": (partial(_maia, "en", "text_mt", "text_src"), LABELLED / "maia/labels.csv"),
+    "maia-pt": (partial(_maia, "native", "text_src", "text_mt"), LABELLED / "maia/labels.csv"),
+    "abcd": (_file(LABELLED / "abcd.jsonl"), LABELLED / "abcd.labels.csv"),
+    "star": (_file(LABELLED / "star.jsonl"), LABELLED / "star.labels.csv"),
+    "airline": (_file(AIRLINE), SHARED / "tau-bench/labels.csv"),
+    "support": (_file(LABELLED / "support.jsonl"), LABELLED / "support.labels.csv"),
 }
 
 
 class Figures(NamedTuple):
-    count: int
+    size: int
     right: float
-    """Of those decided, in any language."""
+    """Of those decided. A skip is not a decision."""
     decided: float
-    """This and the rest count English conversations. A skip is not a decision."""
-    estimate: float
+    found: float
+    """The share of the labelled 1s that were given a 1."""
     labelled: float
+    estimate: float
+    low: float
+    high: float
+    gate_low: float
+    gate_high: float
+    """The range less its part for chance."""
 
 
 @cache
-def measure(data_set):
-    conversations, label_file = data_set
+def measure(data_set, metric):
+    """A run of the conversations that have a label for the metric. None if there are none."""
+    conversations, label_file = DATA_SETS[data_set]
     with label_file.open() as file:
-        rows = list(csv.DictReader(file))
-    wanted = {row["id"] for row in rows}
-    traces = [trace for trace in Reader([str(conversations)]) if trace.trace_id in wanted]
-    english = {trace.trace_id for trace in traces if trace.metadata.get("language", "en") == "en"}
-    results = {r.trace_id: r for r in batch_evaluate(traces, metrics=["containment", "resolution"])}
-    by_metric = defaultdict(list)
-    for row in rows:
-        score = results[row["id"]][row["metric"]]
-        by_metric[row["metric"]].append((score, int(row["label"]), row["id"] in english))
-    return {metric: _figures(judged) for metric, judged in by_metric.items()}
-
-
-def _figures(judged):
-    english = [(score, label) for score, label, is_english in judged if is_english]
-    values = [score.probability if score.score is None else score.score for score, _ in english]
+        labels = {r["id"]: int(r["label"]) for r in csv.DictReader(file) if r["metric"] == metric}
+    traces = [trace for trace in conversations() if trace.trace_id in labels]
+    if not traces:
+        return None
+    with (
+        TemporaryDirectory() as folder,
+        record_run(traces, Path(folder, "run.uaef"), metrics=[metric]) as run,
+    ):
+        rate = summarise(run)[metric]
+        pairs = [(run.scores(c.position)[metric].score, labels[c.id]) for c in run.conversations()]
     return Figures(
-        len(english),
-        fmean(score.score == label for score, label, _ in judged if score.score is not None),
-        fmean(score.score is not None for score, _ in english),
-        fmean(value for value in values if value is not None),
-        fmean(label for _, label in english),
+        len(pairs),
+        fmean(score == label for score, label in pairs if score is not None),
+        fmean(score is not None for score, _ in pairs),
+        fmean(score == 1 for score, label in pairs if label),
+        fmean(label for _, label in pairs),
+        rate.estimate,
+        rate.low,
+        rate.high,
+        *rate.plausible,
     )
 
 
-def _cost():
-    """A whole dry run with triage: it judges all 200 locally, and sends and stores nothing."""
-    command = [sys.executable, "-m", "uaef", "run", AIRLINE, "--suite", "contact-center"]
+def _cost(path):
+    """A whole dry run with triage: it judges all locally, and sends and stores nothing."""
+    command = [sys.executable, "-m", "uaef", "run", path, "--suite", "contact-center"]
     command += ["--judge", "openai:none", "--triage", "--dry-run", "--no-cache", "--json"]
+    started = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     saved = json.load(process.stdout)["usage"]["saved_by_triage"]
     _, _, used = os.wait4(process.pid, 0)
-    return 200 / (used.ru_utime + used.ru_stime), used.ru_maxrss / 1024, saved
+    seconds = used.ru_utime + used.ru_stime
+    cores = seconds / (time.perf_counter() - started)
+    return (
+        f"{seconds:.1f} CPU-s on {cores:.1f} cores, {used.ru_maxrss / 1024:.0f} MB, {saved} saved"
+    )
 
 
 if __name__ == "__main__":
-    rate, megabytes, saved = _cost()
-    print(f"airline: {rate:.1f} conversations a CPU-second, {megabytes:.0f} MB")
-    print(f"airline: triage saves {saved} of 200 requests")
-    for name, data_set in DATA_SETS.items():
-        for metric, f in measure(data_set).items():
-            print(
-                f"{name:8} {metric:12} n={f.count:<4} right {f.right:.1%}  "
-                f"decided {f.decided:.1%}  estimate {f.estimate:.1%}  labelled {f.labelled:.1%}"
-            )
+    print("200 airline conversations:", _cost(AIRLINE))
+    with TemporaryDirectory() as folder:
+        long = [{"role": "user", "content": "Where is my order? " * 53000}]
+        long.append({"role": "assistant", "content": "It arrives on Friday."})
+        Path(folder, "long.json").write_text(json.dumps({"messages": long}))
+        print("A message of 1 MB:", _cost(Path(folder, "long.json")))
+    if "--cost" in sys.argv:
+        sys.exit()
+    print(" " * 20, *(f"{name:>9}" for name in Figures._fields))
+    for name in DATA_SETS:
+        for metric in ("containment", "resolution"):
+            if figures := measure(name, metric):
+                size, *shares = figures
+                print(f"{name:8} {metric:11} {size:9}", *(f"{share:9.1%}" for share in shares))

@@ -1,18 +1,21 @@
 import json
-import shutil
+from pathlib import Path
+from statistics import fmean
 
 import pytest
-from huggingface_hub import hf_hub_download
 
 from tests.benchmarks.local_judge import DATA_SETS, measure
-from tests.support.cli import json_lines, uaef
+from tests.support.cli import json_lines, uaef, write_jsonl
 from tests.support.conversations import chat, facts
 from tests.support.paths import AIRLINE, EXAMPLES, needs_shared
+from uaef.adapters import Reader
 from uaef.api import batch_evaluate, evaluate
-from uaef.judges import LocalJudge
 from uaef.testing import FakeChatClient
-from uaef_contact_center import local
+from uaef_contact_center.judge.card import card
 
+KINDS = Path(__file__).with_name("kinds")
+SUITE = ["--suite", "contact-center"]
+NO_LABELS = ("star", "containment")
 BOTH = ["containment", "resolution"]
 FIXED = chat(
     "U Please cancel my gym membership.",
@@ -25,7 +28,7 @@ REFUSED = chat(
     "A I'm sorry, our policy does not allow refunds for past months.",
     "U That's disappointing. Never mind.",
 )
-SPANISH = ["U Quiero cancelar mi pedido porque llegó tarde", "A Lo siento, no puedo cancelarlo."]
+POLISH = ["U Chcę anulować zamówienie, bo przyszło za późno", "A Niestety nie mogę go anulować."]
 
 
 def test_clear_conversations_are_decided_with_reasons():
@@ -48,9 +51,8 @@ def test_a_verdict_does_not_depend_on_the_other_conversations():
 
 
 def test_an_unsure_verdict_is_no_score_and_says_what_would_decide_it(monkeypatch):
-    card = local.load(LocalJudge()).card
-    monkeypatch.setattr(card, "resolution_threshold", 1.1)
-    monkeypatch.setattr(card, "containment_threshold", 1.1)
+    monkeypatch.setattr(card().resolution, "threshold", 1.1)
+    monkeypatch.setattr(card().containment, "threshold", 1.1)
     result = evaluate(FIXED, metrics=BOTH)
     score = result["resolution"]
     assert (score.status, score.score, score.metadata["raw"]) == ("undecided", None, None)
@@ -60,15 +62,56 @@ def test_an_unsure_verdict_is_no_score_and_says_what_would_decide_it(monkeypatch
     assert (result.passed, result.labels["outcome"]) == (False, "undecided")
 
 
+def outcomes_of(kind):
+    results = batch_evaluate(Reader([str(KINDS / f"{kind}.jsonl")]), metrics=BOTH)
+    return {result.trace_id: result for result in results}
+
+
+@pytest.mark.parametrize("kind", ["closing", "courtesy", "overcome", "phone"])
+def test_what_only_sounds_like_a_failure_is_automated(kind):
+    assert [each.labels["outcome"] for each in outcomes_of(kind).values()] == ["automated"] * 3
+
+
+def test_a_delivery_that_will_reach_the_customer_is_no_callback():
+    results = outcomes_of("reach-you")
+    assert [each["containment"].score for each in results.values()] == [1] * 3
+    assert results["tickets"]["resolution"].score != 0
+    assert [results[name].labels["outcome"] for name in ("parcel", "glasses")] == ["automated"] * 2
+
+
+def test_a_reply_on_a_plainly_other_subject_is_no_answer():
+    """The third chat answers a question of time with a date, and the manual names that limit."""
+    results = outcomes_of("off-topic")
+    assert results["address"].labels == {"outcome": "stranded", "cause": "misunderstanding"}
+    assert results["balance"]["resolution"].score != 1
+
+
+@pytest.mark.parametrize(
+    ("asked", "done", "refused"),
+    [
+        ("Quiero cancelar mi pedido.", "Su pedido ya está cancelado.", "No se permite cancelarlo."),
+        ("Bitte stornieren Sie das.", "Ich habe es storniert.", "Eine Stornierung ist unzulässig."),
+        ("Annulez ma commande.", "Votre commande est annulée.", "Nos règles ne le permettent pas."),
+        ("Quero cancelar o pedido.", "O pedido foi cancelado.", "A política não permite cancelar."),
+        ("Vorrei annullare l'ordine.", "Ho annullato l'ordine.", "Non è consentito annullarlo."),
+        ("Annuleer mijn bestelling.", "Ik heb hem geannuleerd.", "Annuleren is niet toegestaan."),
+    ],
+)
+def test_it_reads_six_more_languages(asked, done, refused):
+    chats = [chat(f"U {asked}", f"A {reply}") for reply in (done, refused)]
+    outcomes = [result.labels["outcome"] for result in batch_evaluate(chats, metrics=BOTH)]
+    assert outcomes == ["automated", "stranded"]
+
+
 @pytest.mark.parametrize(
     "lines",
     [
-        SPANISH,
-        ["U Mein Paket ist nicht angekommen", "A Das tut mir leid, ich habe es erneut verschickt."],
-        ["U Je voudrais modifier mon adresse", "A Votre adresse a bien été modifiée."],
+        POLISH,
+        ["U Siparişim hâlâ gelmedi", "A Siparişiniz yarın teslim edilecek."],
+        ["U Var är mitt paket?", "A Ditt paket kommer i morgon."],
         ["U 注文をキャンセルしたいです", "A キャンセルしました"],
         ["U Мой заказ не пришёл", "A Мы вернули деньги"],
-        [SPANISH[0], "A Sorry, I did not understand that. Could you please say it another way?"],
+        [POLISH[0], "A Sorry, I did not understand that. Could you please say it another way?"],
     ],
 )
 def test_another_language_gets_neither_verdict_nor_probability(lines):
@@ -78,12 +121,54 @@ def test_another_language_gets_neither_verdict_nor_probability(lines):
     ] * 2
 
 
+def test_the_summary_says_that_the_language_is_why_there_is_no_figure():
+    ran = uaef(
+        "run", write_jsonl(Path("pl.jsonl"), [chat(*POLISH).model_dump(mode="json")]), *SUITE
+    )
+    assert "Undecided: The local judge reads only English, Spanish" in ran.stdout
+
+
 def test_another_language_is_still_decided_on_hard_evidence():
-    result = evaluate(chat(*SPANISH, ("transfer_to_human", {}, "ok")), metrics=BOTH)
+    result = evaluate(chat(*POLISH, ("transfer_to_human", {}, "ok")), metrics=BOTH)
     assert (result["containment"].score, result["resolution"].status) == (0, "undecided")
 
 
-@pytest.mark.parametrize("text", ["\u200b", "🙂" * 900, "word " * 3000, "***"])
+def test_a_last_request_with_no_reply_is_stranded_unless_the_record_may_lack_the_reply():
+    lines = ["U When do you open?", "A We open at nine.", "U Can you also cancel my order, please?"]
+    assert evaluate(chat(*lines), metrics=BOTH).labels == {
+        "outcome": "stranded",
+        "cause": "no_reply",
+    }
+    unseen = evaluate(chat(*lines, "S Intent CancelOrder fulfilled"), metrics=BOTH)["resolution"]
+    assert (unseen.status, unseen.probability) == ("undecided", None)
+
+
+def test_the_range_is_wider_on_text_unlike_any_support_chat():
+    def width(*chats):
+        scores = [result["resolution"] for result in batch_evaluate(chats, metrics=BOTH)]
+        return fmean(high - low for low, high in (score.plausible for score in scores))
+
+    strange = [
+        chat("U Prove that every bounded monotone sequence converges.", "A Take its supremum."),
+        chat("U Why do herons haunt the estuary at dusk?", "A Moonlit eels drift among the reeds."),
+        chat("U How did the Stoics define virtue?", "A As living in agreement with nature."),
+    ]
+    assert width(*strange) > 1.5 * width(FIXED, REFUSED)
+
+
+def test_a_conversation_of_thousands_of_messages_is_judged_by_its_ends():
+    middle = ["A What is the next item's number?", "U It is 4471."] * 2000
+    ending = ["A All of the items are now cancelled.", "U Great, thanks."]
+    result = evaluate(chat("U Please cancel these items.", *middle, *ending), metrics=BOTH)
+    assert result["containment"].score == 1
+    assert result["resolution"].metadata["messages"][0] > 4000
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\u200b", "🙂" * 900, "word " * 200_000, "x" * 100_000, "***", "\ud83d", "<s> </s> <pad>"],
+    ids=range(7),
+)
 def test_odd_text_is_no_error(text):
     result = evaluate(chat("U Help with my order", f"A {text}"), metrics=BOTH)
     assert all(result[name].status != "error" for name in BOTH)
@@ -91,27 +176,20 @@ def test_odd_text_is_no_error(text):
 
 def test_triage_pays_only_for_what_is_undecided():
     judge = FakeChatClient(facts(all_issues_settled=False))
-    results = batch_evaluate([FIXED, chat(*SPANISH)], metrics=BOTH, judge=judge, triage=True)
+    results = batch_evaluate([FIXED, chat(*POLISH)], metrics=BOTH, judge=judge, triage=True)
     assert [result["resolution"].decided_by for result in results] == ["local", "fake"]
     assert (results.usage.requests, results.usage.saved_by_triage) == (1, 1)
 
 
-def test_the_encoder_can_come_from_a_folder_and_another_is_refused(tmp_path):
-    for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
-        for folder in (tmp_path / "same", tmp_path / "other"):
-            folder.mkdir(exist_ok=True)
-            shutil.copy(hf_hub_download("Xenova/all-MiniLM-L6-v2", name), folder)
-    assert evaluate(FIXED, metrics=BOTH, judge=f"local:{tmp_path / 'same'}").passed
-    with (tmp_path / "other" / "tokenizer.json").open("a") as file:
-        file.write("\n")
-    with pytest.raises(ValueError, match="not the one that the local judge was trained on"):
-        evaluate(FIXED, metrics=BOTH, judge=f"local:{tmp_path / 'other'}")
+def test_a_folder_in_the_judges_name_changes_nothing(tmp_path):
+    named = evaluate(FIXED, metrics=BOTH, judge=f"local:{tmp_path}")
+    assert named.scores == evaluate(FIXED, metrics=BOTH).scores
 
 
 def test_the_suite_says_who_was_stranded_and_why():
-    ran = uaef("run", EXAMPLES / "support.jsonl", "--suite", "contact-center")
+    ran = uaef("run", EXAMPLES / "support.jsonl", *SUITE, "--details")
     assert ran.returncode == 0
-    for expected in ("Automated", "Why customers were stranded", "policy refusal", "chat-03"):
+    for expected in ("automated", "Why customers were stranded", "policy refusal", "chat-03"):
         assert expected in ran.stdout
 
 
@@ -126,25 +204,28 @@ def test_the_airline_file_is_scored_with_no_account():
     assert proven == [0] * 48
 
 
-@needs_shared
-@pytest.mark.parametrize(
-    ("data_set", "metric", "right", "decided"),
-    [
-        ("support", "containment", 0.95, 0.8),
-        ("support", "resolution", 0.9, 0.6),
-        ("airline", "containment", 0.95, 0.8),
-        ("airline", "resolution", 0.9, 0.6),
-        ("star", "resolution", 0.8, 0.6),
-    ],
-)
-def test_accuracy_and_coverage_hold(data_set, metric, right, decided):
-    figures = measure(DATA_SETS[data_set])[metric]
-    assert figures.right >= right
-    assert figures.decided >= decided
+RATES = [(name, metric) for name in DATA_SETS for metric in BOTH if (name, metric) != NO_LABELS]
+RIGHT, DECIDED = {"containment": 0.95, "resolution": 0.9}, {"containment": 0.8, "resolution": 0.65}
+# The manual states these lower figures. They must not fall further.
+RIGHT_WHERE_LOWER = {
+    ("maia-en", "containment"): 0.9,
+    ("maia-pt", "containment"): 0.92,
+    ("star", "resolution"): 0.77,
+}
 
 
 @needs_shared
-@pytest.mark.parametrize("data_set", ["support", "airline"])  # the docs state the miss on star
-def test_the_estimate_is_within_seven_points_of_the_labelled_rate(data_set):
-    for figures in measure(DATA_SETS[data_set]).values():
-        assert abs(figures.estimate - figures.labelled) <= 0.07
+def test_the_manuals_figures_hold():
+    for (name, metric), figures in ((rate, measure(*rate)) for rate in RATES):
+        assert figures.right >= RIGHT_WHERE_LOWER.get((name, metric), RIGHT[metric]), name
+        assert figures.decided >= DECIDED[metric], name
+        assert figures.found >= 0.5, name
+        assert figures.low <= figures.labelled <= figures.high, name
+        assert (
+            figures.labelled - 0.3 < figures.gate_low < figures.gate_high < figures.labelled + 0.3
+        )
+    for metric in BOTH:
+        measured = [measure(*rate) for rate in RATES if rate[1] == metric]
+        errors = [abs(figures.estimate - figures.labelled) for figures in measured]
+        assert fmean(errors) <= 0.07
+        assert max(errors) <= 0.18

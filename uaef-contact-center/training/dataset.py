@@ -1,64 +1,120 @@
-"""The training conversations, read and encoded exactly as the judge reads a user's."""
+"""The training conversations, read exactly as the judge reads a user's."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import corpus
-import torch
-from network import EncodedLine
 
-from uaef.judges import SentenceEncoder
+from uaef.models import AgentTrace
 from uaef_contact_center.evidence import find_transfer
-from uaef_contact_center.local.head import CLASSES, token_vectors
-from uaef_contact_center.local.lines import ACTS, lines_of
+from uaef_contact_center.judge.lines import ACTS_BY_SPEAKER, Line, Speaker, lines_of
+
+COURTESY = {"close", "thanks", "ack", "idle", "mention", "works"}
+_ROLES = {"U": "user", "A": "assistant", "H": "human_agent", "T": "tool"}
+_REPLIES = {"answer", "steps", "done", "refuse"}
+_CONTACT_DETAILS = re.compile(r"\d[\d ().-]{5,}\d|\w@\w")
+_ONLY_WHERE_FULLY_MARKED = {"ack", "note", "idle", "stray"}
+
+
+@dataclass(frozen=True)
+class Tagged:
+    line: Line
+    acts: frozenset[str]
+    known: frozenset[str]
+    """The acts and cues that its label speaks for, present or absent."""
+    fully_marked: bool
+    settled: bool | None = None
+    went_wrong: bool = False
+    cues: frozenset[str] = frozenset()
+    request: str | None = None
+    """What it answers, if it is an answer."""
 
 
 @dataclass(frozen=True)
 class Sample:
     example: corpus.Example
-    encoded: list[EncodedLine]
-    label: int
-    """An index into `CLASSES`."""
+    lines: list[Tagged]
     has_transfer: bool
     """Hard evidence settles its containment."""
 
 
-def load(encoder: SentenceEncoder, every: int = 1) -> list[Sample]:
-    return [_sample(example, encoder) for example in corpus.read()[::every]]
-
-
-def load_phrases(encoder: SentenceEncoder, every: int = 1) -> list[EncodedLine]:
+def samples() -> list[Sample]:
     return [
-        line for phrase in corpus.read_phrases()[::every] for line in _encoded([phrase], encoder)
+        Sample(
+            example,
+            _with_cues(_tagged(example.lines, example.fully_marked)),
+            find_transfer(to_trace(example.lines)) is not None,
+        )
+        for path in corpus.files("conversations", "labels")
+        for example in corpus.read(path)
     ]
 
 
-def _sample(example: corpus.Example, encoder: SentenceEncoder) -> Sample:
-    if example.contained is None or example.resolved is None:
-        label = CLASSES.index("nothing asked")
-    else:
-        label = 2 * example.contained + example.resolved
-    has_transfer = find_transfer(corpus.to_trace(example.lines)) is not None
-    return Sample(example, _encoded(example.lines, encoder), label, has_transfer)
+def phrases() -> list[Tagged]:
+    found = []
+    for path in corpus.files("phrases"):
+        lines = corpus.read_phrases(path)
+        fully_marked = any(line.tags & _ONLY_WHERE_FULLY_MARKED for line in lines)
+        found += [tagged for line in lines for tagged in _tagged([line], fully_marked)]
+    return found
 
 
-def _encoded(written: Sequence[corpus.Line], encoder: SentenceEncoder) -> list[EncodedLine]:
-    trace = corpus.to_trace(written)
-    lines = lines_of(trace, find_transfer(trace))
-    encoded = []
-    for line, tokens in zip(lines, token_vectors(lines, encoder), strict=True):
-        acts = written[line.message - 1].tags or frozenset({"human"})
-        targets = torch.tensor([float(act in acts) for act in ACTS])
-        vectors = torch.from_numpy(tokens).bfloat16()
-        encoded.append(EncodedLine(vectors, line.speaker, line.failed, acts, targets))
-    return encoded
+def to_trace(lines: Sequence[corpus.Line]) -> AgentTrace:
+    """A message a line, so that a message's number finds its line."""
+    messages: list[dict[str, object]] = []
+    for line in lines:
+        call, is_call, result = line.text.partition(" => ")
+        if line.speaker == "T" and is_call:
+            name, _, arguments = call.partition(" ")
+            calls = [{"name": name, "arguments": arguments, "result": result}]
+            messages.append({"role": "assistant", "tool_calls": calls})
+        else:
+            messages.append({"role": _ROLES[line.speaker], "content": line.text})
+    return AgentTrace.model_validate({"messages": messages})
 
 
-def folds_by_industry(samples: list[Sample], count: int) -> list[int]:
-    """Each sample's fold. An industry is never split, and the folds are about equal."""
-    sizes, fold_of = [0] * count, {}
-    for industry, size in Counter(sample.example.industry for sample in samples).most_common():
-        fold_of[industry] = sizes.index(min(sizes))
-        sizes[fold_of[industry]] += size
-    return [fold_of[sample.example.industry] for sample in samples]
+def _tagged(written: Sequence[corpus.Line], fully_marked: bool) -> list[Tagged]:
+    trace, tagged = to_trace(written), []
+    for line in lines_of(trace, find_transfer(trace)):
+        label = written[line.message - 1]
+        known = frozenset(ACTS_BY_SPEAKER[line.speaker].split())
+        tagged.append(
+            Tagged(
+                line,
+                label.tags or frozenset({"human"}),
+                known if fully_marked else known - _ONLY_WHERE_FULLY_MARKED,
+                fully_marked,
+                label.settled if fully_marked and label.tags else None,
+                label.went_wrong,
+            )
+        )
+    return tagged
+
+
+def _with_cues(lines: list[Tagged]) -> list[Tagged]:
+    cued, request = [], None
+    for place, one in enumerate(lines):
+        cues = _cues(one, lines[place + 1 :])
+        found = frozenset(cue for cue, holds in cues.items() if holds)
+        request = one.line.text if "request" in one.acts else request
+        answered = request if one.acts & _REPLIES else None
+        cued.append(replace(one, cues=found, known=one.known.union(cues), request=answered))
+    return cued
+
+
+def _cues(one: Tagged, following: list[Tagged]) -> dict[str, bool]:
+    cues = {}
+    if one.line.speaker is Speaker.BOT:
+        # A courtesy must not come to stand for an outcome.
+        if one.settled is not None and one.acts - COURTESY:
+            cues["settled"] = one.settled
+        if following and following[0].line.speaker is Speaker.CUSTOMER:
+            cues["checks"] = bool(following[0].acts & {"works", "fails"})
+    reply = next((each for each in following if each.acts & {"redirect", *_REPLIES}), None)
+    if "request" in one.acts and reply:
+        cues["question"] = "answer" in reply.acts
+        signs = "mention" in reply.acts, bool(_CONTACT_DETAILS.search(reply.line.text))
+        if all(signs) or not any(signs) or not cues["question"]:  # one sign alone leaves it open
+            cues["contact"] = cues["question"] and all(signs)
+    return cues

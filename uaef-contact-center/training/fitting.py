@@ -1,63 +1,121 @@
-"""Fits one member of the ensemble."""
+"""Fits the second stage."""
 
 import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import torch
-from dataset import Sample
-from network import POSSIBLE_ACTS, EncodedLine, Member
+from cases import Case
+from network import Ensemble, Member, Reading
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
-from variation import Lengthener, Reworder
+from variation import Variations
 
-EPOCHS = 24
-BATCH = 24
-LEARNING_RATE = 3e-3
-ACT_WEIGHT = 3.0
-SILENT_FAILURE_WEIGHT = 0.2
-SMOOTH_ACTS = {"greet", "request", "ask", "info", "wait", "read", "write", "done", "answer"}
-SMOOTH_ACTS |= {"steps", "mention", "works", "thanks", "close"}
+from uaef_contact_center.judge.lines import ACTS
+from uaef_contact_center.judge.prediction import CAUSES
+from uaef_contact_center.judge.sequence import Floats, inputs
+
+EPOCHS = 8
+BATCH = 32
+LEARNING_RATE = 4e-3
+ACT_WEIGHT = 0.5
+SETTLED_WEIGHT = 2.0
+CAUSE_WEIGHT = 0.4
+_CAUSE_NUMBERS = {cause or "none": number for number, cause in enumerate(CAUSES)}
 
 
-def fit(samples: list[Sample], phrases: list[EncodedLine], seed: int) -> Member:
+class Batch(NamedTuple):
+    """Conversations of one length. Where there is a row a line, lines come first."""
+
+    given: Tensor
+    weights: Tensor
+    classes: Tensor
+    """1 for each class that the labels allow."""
+    causes: Tensor
+    acts: Tensor
+    known: Tensor
+    went_wrong: Tensor
+    settled: Tensor
+
+
+def fit(cases: Sequence[Case], count: int, seed: int = 0) -> Ensemble:
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    member, lengthened, reworded = Member(), Lengthener(samples, rng), Reworder(phrases, rng)
-    starts = range(0, len(samples), BATCH)
-    optimiser = torch.optim.AdamW(member.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, EPOCHS * len(starts), pct_start=0.15
-    )
-    for _ in range(EPOCHS):
-        shuffled = rng.sample(samples, len(samples))
-        for start in starts:
-            batch = shuffled[start : start + BATCH]
-            varied = [reworded(lengthened(sample)) for sample in batch]
-            loss = _loss(member, varied, batch)
+    vary = Variations(cases, rng)
+    members = torch.nn.ModuleList(Member(inputs(cases[0].encoded).shape[1]) for _ in range(count))
+    optimiser = torch.optim.AdamW(members.parameters(), weight_decay=0.05, fused=True)
+    for epoch in range(EPOCHS):
+        batches = list(_batches([vary(case) for case in rng.sample(cases, len(cases))]))
+        orders = [rng.sample(batches, len(batches)) for _ in members]
+        for step, each in enumerate(zip(*orders, strict=True)):
+            done = (epoch + (step + 1) / len(batches)) / EPOCHS
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(20 * done, 1 - done)
             optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(member.parameters(), 1)
+            for member, batch in zip(members, each, strict=True):
+                _loss(member(batch.given), batch).backward()
+                torch.nn.utils.clip_grad_norm_(member.parameters(), 1)
             optimiser.step()
-            schedule.step()
-    return member.eval()
+    return Ensemble(list(members)).eval()
 
 
-def _weight(sample: Sample) -> float:
-    """An issue that is dropped without a word leaves the acts of a success. Such conversations were
-    written on purpose, and at full weight would cast doubt on every plain success."""
-    smooth = all(line.acts <= SMOOTH_ACTS for line in sample.encoded)
-    finished = sample.encoded[-1].acts <= {"done", "answer", "works", "thanks", "close"}
-    return SILENT_FAILURE_WEIGHT if smooth and finished and sample.example.resolved == 0 else 1.0
+def _batches(cases: Sequence[Case]) -> Iterator[Batch]:
+    by_length = defaultdict(list)
+    for case in cases:
+        by_length[len(case.steps)].append(case)
+    for alike in by_length.values():
+        count = -(-len(alike) // BATCH)
+        yield from (_batch(alike[start::count]) for start in range(count))
 
 
-def _loss(
-    member: Member, conversations: list[list[EncodedLine]], samples: list[Sample]
-) -> torch.Tensor:
-    classes, acts = member(conversations)
-    lines = [line for conversation in conversations for line in conversation]
-    possible = POSSIBLE_ACTS[[int(line.speaker) for line in lines]]
-    targets = torch.stack([line.targets for line in lines])
-    act_loss = binary_cross_entropy_with_logits(acts, targets, possible, reduction="sum") / len(
-        lines
+def _batch(cases: Sequence[Case]) -> Batch:
+    def by_line(rows: Sequence[object]) -> Tensor:
+        return torch.from_numpy(np.array(rows, np.float32)).transpose(0, 1)
+
+    labels = [[step.label for step in case.steps] for case in cases]
+    return Batch(
+        by_line([inputs(case.encoded) for case in cases]),
+        torch.tensor([case.weight for case in cases]),
+        torch.tensor([_allowed(case) for case in cases]),
+        torch.tensor([_CAUSE_NUMBERS.get(case.cause, -100) for case in cases]),
+        by_line([[_vector(one.acts) for one in row] for row in labels]),
+        by_line([[_vector(one.known) for one in row] for row in labels]),
+        by_line([[one.went_wrong for one in row] for row in labels]),
+        by_line([[one.settled for one in row] for row in labels]),
     )
-    labels = torch.tensor([sample.label for sample in samples])
-    class_losses = cross_entropy(classes, labels, label_smoothing=0.02, reduction="none")
-    return (class_losses * torch.tensor(list(map(_weight, samples)))).mean() + ACT_WEIGHT * act_loss
+
+
+@cache
+def _vector(acts: frozenset[str]) -> Floats:
+    return np.array([act in acts for act in ACTS], np.float32)
+
+
+def _allowed(case: Case) -> list[bool]:
+    return [
+        case.asked and case.contained in (contained, None) and case.resolved in (resolved, None)
+        for contained in (0, 1)
+        for resolved in (0, 1)
+    ] + [not case.asked]
+
+
+def _loss(read: Reading, batch: Batch) -> Tensor:
+    classes = read.classes.log_softmax(1)
+    outcome = -classes.masked_fill(~batch.classes, -1e4).logsumexp(1)
+    cause = cross_entropy(read.causes, batch.causes, reduction="none")
+    place = -(read.went_wrong.log_softmax(0) * batch.went_wrong).sum(0)
+    acts = binary_cross_entropy_with_logits(read.acts, batch.acts, batch.known, reduction="none")
+    settled = binary_cross_entropy_with_logits(
+        read.settled,
+        batch.settled.nan_to_num(),
+        1 - batch.settled.isnan().float(),
+        reduction="none",
+    )
+    losses = (
+        outcome
+        + CAUSE_WEIGHT * (cause + place / 2)
+        + ACT_WEIGHT * acts.sum(2).mean(0)
+        + SETTLED_WEIGHT * settled.mean(0)
+    )
+    return (losses * batch.weights).sum() / BATCH

@@ -1,95 +1,113 @@
-"""Rebuilds the local judge's weights from the conversations in this folder.
+"""Rebuilds the local judge's weights, and prints its figures on sources that were left out.
 
-Each member of the ensemble is trained without one fold of industries. Its verdicts on that fold
-set the temperature and the thresholds, and are the figures that this prints.
+Given a folder, it keeps the tuned encoders there and uses them again the next time.
 """
 
 import hashlib
+import multiprocessing
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import base
+import calibration
+import dataset
+import export
+import numpy as np
 import torch
-from dataset import Sample, folds_by_industry, load, load_phrases
+from calibration import HeldOut
+from cases import Case, cases_of
 from fitting import fit
-from network import EncodedLine, Member, export
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from folds import LEFT_OUT, NEVER_TRAINED_ON, SPREAD, fold_of, tune_all
+from network import Ensemble
+from sklearn.cluster import MiniBatchKMeans
 
-from uaef.judges import SentenceEncoder
-from uaef_contact_center.local.head import CLASSES, WEIGHTS, HeadCard
+from uaef_contact_center.judge.card import WEIGHTS, Card
+from uaef_contact_center.judge.lines import Speaker
+from uaef_contact_center.judge.prediction import Prediction
+from uaef_contact_center.judge.sequence import Floats, distance, inputs
 
-FOLDS = 5
-SHAKIEST = 200
-SHAKIEST_RIGHT = 0.85
-
-
-def cross_fit(samples: list[Sample], phrases: list[EncodedLine]) -> tuple[list[Member], Tensor]:
-    """The members, and each sample's logits from the one that did not see it."""
-    folds = folds_by_industry(samples, FOLDS)
-    members = []
-    for fold in range(FOLDS):
-        print(f"Training member {fold + 1} of {FOLDS}", flush=True)
-        seen = [sample for sample, its in zip(samples, folds, strict=True) if its != fold]
-        members.append(fit(seen, phrases, seed=fold))
-    with torch.no_grad():
-        outputs = [members[fold]([s.encoded]) for s, fold in zip(samples, folds, strict=True)]
-    return members, torch.cat([classes for classes, _ in outputs])
+MEMBERS = 3
+LANDMARKS = 512
+WORKERS = 2
 
 
-def best_temperature(logits: Tensor, labels: Tensor) -> float:
-    return min(
-        (n / 20 for n in range(10, 60)), key=lambda t: float(cross_entropy(logits / t, labels))
+def main(folder: Path) -> None:
+    if not base.BASE.exists():
+        base.build()
+    # One thread a worker gives the same weights on any number of cores.
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(WORKERS, spawn, torch.set_num_threads, (1,)) as pool:
+        encoder, readings = tune_all(pool, folder)
+        cases = cases_of(dataset.samples(), readings)
+        (reader, landmarks), *without = pool.map(partial(_fit_without, cases), LEFT_OUT)
+    held_out = [
+        (case, _predict(case, *without[fold_of(case.sample.example)]))
+        for case in cases
+        if case.source not in SPREAD and case.asked and case.sample.example.fully_marked
+    ]
+    export.export_encoder(encoder, WEIGHTS / "encoder.onnx")
+    export.export_lines(encoder, landmarks, WEIGHTS / "lines.npz")
+    export.export_reader(reader, inputs(cases[0].encoded), WEIGHTS / "reader.onnx")
+    card = _card(held_out, sum(case.source not in NEVER_TRAINED_ON for case in cases))
+    (WEIGHTS / "card.json").write_text(card.model_dump_json(indent=2) + "\n")
+    _print_figures(held_out, card)
+
+
+def _fit_without(cases: Sequence[Case], fold: int | None) -> tuple[Ensemble, Floats]:
+    seen = [
+        case
+        for case in cases
+        if fold_of(case.sample.example) != fold and case.source not in NEVER_TRAINED_ON
+    ]
+    topics = [step.topic for case in seen for step in case.steps if step.speaker != Speaker.TOOL]
+    centres = MiniBatchKMeans(LANDMARKS, random_state=0).fit(topics).cluster_centers_
+    return fit(seen, MEMBERS), centres / np.linalg.norm(centres, axis=1, keepdims=True)
+
+
+@torch.no_grad()
+def _predict(case: Case, reader: Ensemble, landmarks: Floats) -> Prediction:
+    chances = [each.numpy() for each in reader(torch.from_numpy(inputs(case.encoded)))]
+    return Prediction._make([*chances, distance(case.encoded, landmarks)])
+
+
+def _card(held_out: Sequence[HeldOut], conversations: int) -> Card:
+    known = calibration.familiarity(held_out)
+    sources = calibration.by_source(held_out).values()
+    containment, resolution = (
+        calibration.calibrate([calibration.rows_of(its, metric, known) for its in sources], metric)
+        for metric in calibration.RIGHT
     )
-
-
-def halves(samples: list[Sample], classes: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
-    """For each metric, the probabilities and the labels, where the customer asked for something."""
-    labels = torch.tensor([sample.label for sample in samples])
-    asked = labels != CLASSES.index("nothing asked")
-    outcomes = classes[:, :4] / classes[:, :4].sum(1, keepdim=True)
-    no_transfer = torch.tensor([not sample.has_transfer for sample in samples])
-    contained, resolved = outcomes[:, 2:].sum(1) * no_transfer, outcomes[:, 1::2].sum(1)
-    return {
-        "containment": (contained[asked], labels[asked] // 2 == 1),
-        "resolution": (resolved[asked], labels[asked] % 2 == 1),
-    }
-
-
-def choose_threshold(metric: str, probabilities: Tensor, labels: Tensor) -> float:
-    """The least confidence at which even the shakiest decided verdicts are right often enough.
-
-    The accuracy of all decided verdicts would be a poor guide. Most of ours are near certain, and
-    would carry doubtful ones that are far commoner in other people's conversations.
-    """
-    confidence, order = torch.maximum(probabilities, 1 - probabilities).sort()
-    right = ((probabilities >= 0.5) == labels)[order].float()
-    first = int((right.unfold(0, SHAKIEST, 1).mean(1) >= SHAKIEST_RIGHT).nonzero()[0])
-    threshold, decided = round(float(confidence[first]), 2), 1 - first / len(right)
-    print(f"{metric}: {right[first:].mean():.1%} right, {decided:.1%} decided, at {threshold}")
-    return threshold
-
-
-def main() -> None:
-    torch.set_num_threads(1)  # the same weights on any number of cores
-    encoder = SentenceEncoder()
-    samples = load(encoder)
-    members, logits = cross_fit(samples, load_phrases(encoder))
-    temperature = best_temperature(logits, torch.tensor([sample.label for sample in samples]))
-    thresholds = {
-        f"{metric}_threshold": choose_threshold(metric, *held_out)
-        for metric, held_out in halves(samples, (logits / temperature).softmax(1)).items()
-    }
-    WEIGHTS.mkdir(exist_ok=True)
-    export(members, temperature, WEIGHTS)
-    digest = hashlib.sha256(repr(thresholds).encode())
+    card = Card(
+        version="",
+        conversations=conversations,
+        containment=containment,
+        resolution=resolution,
+        cause_threshold=calibration.cause_threshold(held_out),
+        familiarity=known,
+    )
+    digest = hashlib.sha256(card.model_dump_json().encode())
     for path in sorted(WEIGHTS.glob("*.onnx")):
         digest.update(path.read_bytes())
-    card = HeadCard(
-        version=digest.hexdigest()[:8],
-        encoder_sha256=encoder.fingerprint,
-        conversations=len(samples),
-        **thresholds,
-    )
-    (WEIGHTS / "card.json").write_text(card.model_dump_json(indent=2) + "\n")
+    return card.model_copy(update={"version": digest.hexdigest()[:8]})
+
+
+def _print_figures(held_out: Sequence[HeldOut], card: Card) -> None:
+    languages = defaultdict(list)
+    for case, prediction in held_out:
+        languages[case.sample.example.language].append((case, prediction))
+    for metric in calibration.RIGHT:
+        print(f"{metric:14}", *(f"{name:>8}" for name in calibration.Figures._fields))
+        for name, its in (calibration.by_source(held_out) | languages).items():
+            rows = calibration.rows_of(its, metric, card.familiarity)
+            size, *shares = calibration.measure(rows, getattr(card, metric))
+            print(f"{name:14} {size:8}", *(f"{share:8.1%}" for share in shares))
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1] if sys.argv[1:] else scratch))

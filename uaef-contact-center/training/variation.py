@@ -1,85 +1,135 @@
-"""Varies a training conversation in ways that change none of its labels."""
+"""Varies a training conversation, in ways whose effect on its labels is known."""
 
 import random
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby
 
-import torch
-from dataset import Sample
-from network import EncodedLine
+import numpy as np
+from cases import Case, Step
+from dataset import COURTESY
 
-from uaef_contact_center.local.head import CLASSES
+from uaef_contact_center.judge.lines import Speaker
 
-SHARE_LENGTHENED = 0.4
-SHARE_REWORDED = 0.4
+SHARE_CUT = 0.25
+SHARE_STRAY = 0.25
+SHARE_PREFACED = 0.08
+SHARE_LENGTHENED = 0.2
+SHARE_NEW_ENDING = 0.35
+SHARE_MERGED = 0.3
+_HANDOFFS = {"transfer", "ticket", "redirect", "human", "accept"}
+_ANSWERS = {"answer", "steps"}
 
 
-class Reworder:
-    """Says some lines again in stock phrases, so that an act is not learnt from its topic."""
-
-    def __init__(self, phrases: list[EncodedLine], rng: random.Random) -> None:
+class Variations:
+    def __init__(self, cases: Sequence[Case], rng: random.Random) -> None:
         self._rng = rng
-        self._phrases = defaultdict(list)
-        for phrase in phrases:
-            self._phrases[min(phrase.acts)].append(phrase)
-
-    def __call__(self, lines: list[EncodedLine]) -> list[EncodedLine]:
-        if self._rng.random() > SHARE_REWORDED:
-            return lines
-        return [self._reworded(line) if self._rng.random() < 0.5 else line for line in lines]
-
-    def _reworded(self, line: EncodedLine) -> EncodedLine:
-        if not line.acts <= self._phrases.keys():
-            return line
-        chosen = [self._rng.choice(self._phrases[act]) for act in sorted(line.acts)]
-        tokens = torch.cat([phrase.tokens for phrase in chosen])
-        return replace(line, tokens=tokens, failed=chosen[0].failed)
-
-
-class Lengthener:
-    """Real conversations run longer than written ones, so splice in what changes no label."""
-
-    def __init__(self, samples: list[Sample], rng: random.Random) -> None:
-        self._rng = rng
-        self._settled = [
-            _without_farewell(sample.encoded)
-            for sample in samples
-            if CLASSES[sample.label] == "automated"
-            and not any("person" in line.acts for line in sample.encoded)
-        ]
+        steps = [step for case in cases for step in case.steps]
+        automated = [case for case in cases if case.contained and case.resolved]
+        self._settled = [_body(case.steps) for case in automated if len(case.steps) < 20]
+        self._endings = [case.steps[len(_body(case.steps)) :] for case in cases if case.resolved]
+        self._fillers = [step for step in steps if step.tags <= {"ack", "wait", "note"}]
+        self._answers = [step for step in steps if step.tags <= _ANSWERS]
         self._exchanges = [
-            lines[n : n + 3] if lines[n + 2].acts == {"read"} else lines[n : n + 2]
-            for lines in (sample.encoded for sample in samples)
-            for n in range(len(lines) - 2)
-            if lines[n].acts == {"ask"} and lines[n + 1].acts == {"info"}
+            case.steps[n : n + 2]
+            for case in cases
+            for n in range(len(case.steps) - 1)
+            if case.steps[n].tags == {"ask"} and case.steps[n + 1].tags == {"info"}
         ]
-        self._detours = [detour for lines in self._settled if (detour := _detour(lines))]
 
-    def __call__(self, sample: Sample) -> list[EncodedLine]:
-        lines, rng = list(sample.encoded), self._rng
-        requests = [n + 1 for n, line in enumerate(lines[:-1]) if line.acts == {"request"}]
-        if not requests or rng.random() > SHARE_LENGTHENED:
-            return lines
-        if rng.random() < 0.3:
-            return rng.choice(self._settled) + lines
-        if rng.random() < 0.5 and any("done" in line.acts for line in lines[requests[0] :]):
-            return lines[: requests[0]] + rng.choice(self._detours) + lines[requests[0] :]
-        place = rng.choice(requests)
-        for exchange in rng.choices(self._exchanges, k=rng.randint(1, 3)):
-            lines[place:place] = exchange
-        return lines
+    def __call__(self, case: Case) -> Case:
+        for share, vary in (
+            (SHARE_CUT, self._cut),
+            (SHARE_STRAY, self._stray),
+            (SHARE_LENGTHENED, self._lengthened),
+            (SHARE_PREFACED, self._prefaced),
+            (SHARE_NEW_ENDING, self._new_ending),
+            (SHARE_MERGED, _merged),
+        ):
+            if case.asked and self._rng.random() < share:
+                case = vary(case)
+        return case
+
+    def _cut(self, case: Case) -> Case:
+        """The conversation breaks off. Its marks say how it stood at that point."""
+        steps = case.steps[: self._rng.randint(1, len(case.steps))]
+        settled = steps[-1].label.settled
+        if len(steps) == len(case.steps) or settled is None or not _has(steps[:-1], {"request"}):
+            return case
+        contained = 1 if not _has(steps, _HANDOFFS) else None
+        if case.contained == 0 and not _has(case.steps[len(steps) :], _HANDOFFS):
+            contained = 0
+        cause = case.cause if any(step.label.went_wrong for step in steps) else None
+        if not (cause or settled) and "ask" in steps[-1].tags:
+            cause = "customer_left"
+            steps[-1] = replace(steps[-1], label=replace(steps[-1].label, went_wrong=True))
+        return replace(case, steps=steps, contained=contained, resolved=int(settled), cause=cause)
+
+    def _stray(self, case: Case) -> Case:
+        """The one answer is swapped for another conversation's."""
+        body = _body(case.steps)
+        if not (case.resolved and 1 < len(body) < 6 and _has(body[-2:-1], {"request"})):
+            return case
+        if not body[-1].tags & _ANSWERS or _has(body[:-1], {"works", "done"}):
+            return case
+        other = self._rng.choice(self._answers)
+        label = replace(other.label, acts=frozenset({"stray"}), settled=False, went_wrong=True)
+        ending = _unmarked([s for s in case.steps[len(body) :] if "works" not in s.tags])
+        steps = [*body[:-1], replace(other, label=label), *ending]
+        return replace(case, steps=steps, resolved=0, cause="misunderstanding")
+
+    def _lengthened(self, case: Case) -> Case:
+        steps = list(case.steps)
+        places = [n + 1 for n, step in enumerate(steps[:-1]) if step.tags == {"request"}]
+        for _ in range(self._rng.randint(1, 4) if places else 0):
+            added = self._rng.choice(self._exchanges) + self._rng.sample(self._fillers, 1)
+            steps[places[0] : places[0]] = _unmarked(added[self._rng.choice([0, 0, 2]) :])
+        return replace(case, steps=steps)
+
+    def _prefaced(self, case: Case) -> Case:
+        """Another issue is settled first."""
+        first = self._rng.choice(self._settled)
+        return case if _has(first, {"person"}) else replace(case, steps=first + case.steps)
+
+    def _new_ending(self, case: Case) -> Case:
+        """People are as courteous after a failure, and as abrupt after a success."""
+        body = _body(case.steps)
+        if body[-1].speaker is not Speaker.BOT or "ask" in body[-1].tags:
+            return case
+        ending = [step for step in self._rng.choice(self._endings) if "works" not in step.tags]
+        return replace(case, steps=body + _unmarked(ending))
 
 
-def _detour(lines: list[EncodedLine]) -> list[EncodedLine]:
-    """From a task that was done in the end: its start, up to the customer's reply to a setback."""
-    start = next((n + 1 for n, line in enumerate(lines) if "request" in line.acts), len(lines))
-    stretch = list(takewhile(lambda line: not line.acts & {"write", "done"}, lines[start:]))
-    ends = [n + 2 for n, line in enumerate(stretch[:-1]) if line.acts & {"unavailable", "error"}]
-    return stretch[: ends[-1]] if ends and start + len(stretch) < len(lines) else []
+def _merged(case: Case) -> Case:
+    """Some exports join a speaker's run of messages."""
+    steps: list[Step] = []
+    for speaker, run in groupby(case.steps, lambda step: step.speaker):
+        parts = list(run)
+        steps += parts if speaker is Speaker.TOOL or len(parts) == 1 else [_joined(parts)]
+    return replace(case, steps=steps)
 
 
-def _without_farewell(lines: list[EncodedLine]) -> list[EncodedLine]:
-    while len(lines) > 1 and lines[-1].acts <= {"close", "thanks"}:
-        lines = lines[:-1]
-    return lines
+def _joined(steps: list[Step]) -> Step:
+    label = replace(
+        steps[-1].label,
+        acts=frozenset().union(*(step.tags for step in steps)),
+        went_wrong=any(step.label.went_wrong for step in steps),
+    )
+    topic = np.sum([step.topic * len(step.label.line.text) for step in steps], 0)
+    return Step(label, np.max([step.acts for step in steps], 0), topic / np.linalg.norm(topic))
+
+
+def _body(steps: list[Step]) -> list[Step]:
+    """Without the closing courtesies."""
+    end = len(steps)
+    while end > 1 and steps[end - 1].tags <= COURTESY:
+        end -= 1
+    return steps[:end]
+
+
+def _unmarked(steps: list[Step]) -> list[Step]:
+    return [replace(s, label=replace(s.label, settled=None, went_wrong=False)) for s in steps]
+
+
+def _has(steps: Sequence[Step], tags: set[str]) -> bool:
+    return any(step.tags & tags for step in steps)

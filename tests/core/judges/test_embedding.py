@@ -1,12 +1,14 @@
 import asyncio
 import math
+import shutil
 from contextlib import closing
 
 import pytest
+from huggingface_hub import hf_hub_download
 
 from tests.support.judge_server import Fault, Raw, valid_verdict, vector_of
 from tests.support.judging import CARD, chat
-from uaef.judges import FatalJudgeError, JudgeError, JudgeSession, LocalJudge, NotSent
+from uaef.judges import FatalJudgeError, JudgeError, JudgeSession, LocalJudge, NotSent, encoder
 from uaef.privacy import Masker
 
 TITAN, COHERE, OPENAI = "bedrock", "bedrock:cohere.embed-v4:0", "openai:text-embedding-3-small"
@@ -88,3 +90,10 @@ def test_the_default_is_local_and_free():
     (cat, kitten, tax), usage = embed(None, ["a cat", "a kitten", "income tax"], dry_run=True)
     assert math.dist(cat, kitten) < math.dist(cat, tax)
     assert usage.requests == 0
+
+
+def test_the_local_encoder_can_come_from_a_folder(tmp_path):
+    for name in encoder.FILES:
+        shutil.copy(hf_hub_download(encoder.REPOSITORY, name, revision=encoder.REVISION), tmp_path)
+    assert embed(f"local:{tmp_path}", ["Hello"])[0] == embed("local", ["Hello"])[0]
+    assert "has no onnx/model_quantized.onnx" in str(embed(f"local:{tmp_path.parent}", ["Hi"])[0])

@@ -24,10 +24,10 @@ def test_a_name_gives_a_judge(spec, kind, model):
     assert resolve_judge(judge) is judge
 
 
-def test_a_local_judge_keeps_its_folder_and_shares_its_encoder():
+def test_a_local_judge_keeps_its_folder_and_embedders_share_their_encoder():
     assert resolve_judge(r"local:C:\models").folder == r"C:\models"
-    judge = LocalJudge()
-    assert judge.encoder is pickle.loads(pickle.dumps(judge)).encoder is resolve_embedder().encoder
+    embedder = resolve_embedder()
+    assert embedder.encoder is pickle.loads(pickle.dumps(embedder)).encoder
 
 
 def test_a_plugin_can_add_a_judge():

@@ -9,10 +9,11 @@ from pydantic import Field
 from uaef.judges import Answer, LocalJudge, Question
 from uaef.metrics import EvaluationContext, JudgeMetric, MetricOptions
 from uaef.models import MetricScore
-from uaef_contact_center import evidence, local
+from uaef_contact_center import evidence
 from uaef_contact_center.assessment import Assessment, Opinion
 from uaef_contact_center.evidence import Transfer, find_transfer, reason_to_skip, turn_of
 from uaef_contact_center.facts import Facts, apply_rules, facts_question
+from uaef_contact_center.judge.card import card
 
 _WOULD_DECIDE = 'judge="bedrock" (--judge bedrock) or another remote judge would decide it.'
 
@@ -42,10 +43,12 @@ class _ContactCenterMetric(JudgeMetric):
 
     @property
     def local_version(self) -> str:
-        return local.head_version()
+        return card().version
 
     def prepare(self, judge: LocalJudge) -> None:
-        local.load(judge)
+        from uaef_contact_center.judge.model import load
+
+        load()
         if self._policy:
             logging.getLogger("uaef").warning(
                 "The local judge cannot read the %s of %s: only a remote judge follows it.",
@@ -73,13 +76,12 @@ class _ContactCenterMetric(JudgeMetric):
         return self._score(assessment, context, answer.model)
 
     def judge_locally(self, context: EvaluationContext) -> MetricScore:
-        judge = context.consultation.judge if context.consultation else None
+        from uaef_contact_center.judge.verdicts import assess
+
         transfer = self._transfer(context)
-        local_judge = judge if isinstance(judge, LocalJudge) else LocalJudge()
-        assessment = context.once(
-            (local.assess, transfer), lambda: local.assess(context.trace, transfer, local_judge)
-        )
-        if judge is not local_judge and _is_paid_for_anyway(assessment, transfer, context):
+        assessment = context.once((assess, transfer), lambda: assess(context.trace, transfer))
+        judge = context.consultation.judge if context.consultation else LocalJudge()
+        if not isinstance(judge, LocalJudge) and _is_paid_for_anyway(assessment, transfer, context):
             return self.undecided("The remote judge is being asked about this conversation.", None)
         return self._score(assessment, context, "local")
 

@@ -79,7 +79,9 @@ def _main_causes(group: list[_Judged]) -> str:
     """The commonest, as many as fit a line."""
     counts = Counter(one.cause for one in group if one.cause)
     causes = [f"{_in_words(cause)} ({count:,})" for cause, count in counts.most_common(3)]
-    lines = (f"Why {group[0].outcome}: {', '.join(causes[:most])}." for most in (3, 2, 1))
+    unknown = len(group) - counts.total()
+    rest = f"; unclear ({unknown:,})" if unknown else ""
+    lines = (f"Why {group[0].outcome}: {', '.join(causes[:most])}{rest}." for most in (3, 2, 1))
     return next(line for line in lines if len(line) <= _LINE_LENGTH)
 
 

@@ -49,10 +49,14 @@ def unanswered_request(trace: AgentTrace) -> int | None:
         return None
     if last_failure(trace) >= request:
         return request
-    # Tools, system text and the platform itself can answer in ways that the bot's words miss.
-    other_signs = [*said_by(trace, MessageRole.SYSTEM), _last_event(trace, EventKind.OTHER)]
-    may_be_answered = bool(trace.tool_calls) or max(other_signs) >= request
+    may_be_answered = bool(trace.tool_calls) or may_be_answered_unseen(trace, request)
     return None if may_be_answered or min(asked) < answered else request
+
+
+def may_be_answered_unseen(trace: AgentTrace, request: int) -> bool:
+    """System text and the platform itself can answer in ways that the bot's words miss."""
+    other_signs = [*said_by(trace, MessageRole.SYSTEM), _last_event(trace, EventKind.OTHER)]
+    return max(other_signs) >= request > last_failure(trace)
 
 
 def _last_event(trace: AgentTrace, kind: EventKind) -> int:

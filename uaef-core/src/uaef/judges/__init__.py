@@ -2,7 +2,6 @@
 
 from uaef.judges.asking.cache import VerdictCache
 from uaef.judges.asking.consultation import Consultation, ConversationJudging
-from uaef.judges.encoder import SentenceEncoder
 from uaef.judges.local import LocalEmbedder, LocalJudge
 from uaef.judges.onnx import onnx_session
 from uaef.judges.prompts.parsing import LlmJsonParser
@@ -57,7 +56,6 @@ __all__ = [
     "Question",
     "ReservingBudget",
     "RetryableError",
-    "SentenceEncoder",
     "Stop",
     "UnsupportedError",
     "UnusableReplyError",

@@ -1,9 +1,7 @@
-"""The sentence encoder behind the local judge and the `embed_` metrics."""
+"""The sentence encoder behind the `embed_` metrics."""
 
-import hashlib
 import os
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
@@ -22,8 +20,6 @@ REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 DIMENSIONS = 384
 WINDOW = 254  # the model was tuned on 256 tokens, two of which mark the ends
-_PADDING_WORTH_A_RUN = 24  # starting a run costs about as much as this many tokens
-_BATCH_TOKENS = 512
 _LIBRARIES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 Window = tuple[int, ...]
@@ -52,43 +48,15 @@ class SentenceEncoder:
             ) from error
         self._first, self._last = self._token_ids("", ends=True)
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """SHA-256 of the model followed by the tokenizer. A trained head fits one encoder only."""
-        digest = hashlib.sha256()
-        for path in (self._model_file, self._tokenizer_file):
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-        return digest.hexdigest()
-
     def encode(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A unit vector for each text. A long one is read in windows, which are averaged."""
         import numpy as np
 
         vectors = np.empty((len(texts), DIMENSIONS), np.float32)
         for row, text in enumerate(texts):  # one at a time, so that no text shifts another's vector
-            total = sum(self._run([window])[0].sum(axis=0) for window in self._windows(text))
+            total = sum(self._run(window).sum(axis=0) for window in self._windows(text))
             vectors[row] = total / np.linalg.norm(total)
         return vectors
-
-    def token_vectors(self, texts: Sequence[str]) -> list["NDArray[np.float32]"]:
-        """For each text, a vector a token, the two end marks included.
-
-        The texts are read in batches, and the model quantises over a whole batch: the same list
-        gives the same vectors, but other company shifts a text's vectors slightly.
-        """
-        import numpy as np
-
-        windows = {text: self._windows(text) for text in texts}
-        distinct = dict.fromkeys(window for parts in windows.values() for window in parts)
-        vectors: dict[Window, Any] = {}
-        for batch in _batches(sorted(distinct, key=len)):
-            vectors.update(zip(batch, self._run(batch), strict=True))
-        return [np.concatenate([vectors[window] for window in windows[text]]) for text in texts]
-
-    def knows(self, word: str) -> bool:
-        """Whether the word is whole in the encoder's vocabulary, which is English."""
-        return len(self._token_ids(word)) == 1
 
     def _token_ids(self, text: str, ends: bool = False) -> list[int]:
         encoding = self._tokenizer.encode(
@@ -106,32 +74,18 @@ class SentenceEncoder:
         cuts = [len(ids) * part // count for part in range(count + 1)]
         return [(self._first, *ids[start:end], self._last) for start, end in pairwise(cuts)]
 
-    def _run(self, batch: Sequence[Window]) -> list[Any]:
+    def _run(self, window: Window) -> Any:
+        """A vector for each token."""
         import numpy as np
 
-        ids, mask = np.zeros((2, len(batch), max(map(len, batch))), np.int64)
-        for row, window in enumerate(batch):
-            ids[row, : len(window)], mask[row, : len(window)] = window, 1
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, inputs)[0]
-        return [states[row, : len(window)] for row, window in enumerate(batch)]
+        ids = np.array([window], np.int64)
+        inputs = {"attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return self._session.run(None, inputs | {"input_ids": ids})[0][0]
 
     def _load(self) -> tuple[Any, Any]:
         from tokenizers import Tokenizer
 
         return Tokenizer.from_file(self._tokenizer_file).compile(), onnx_session(self._model_file)
-
-
-def _batches(by_length: list[Window]) -> Iterator[list[Window]]:
-    batch: list[Window] = []
-    for window in by_length:
-        padding = sum(len(window) - len(shorter) for shorter in batch)
-        if batch and (padding > _PADDING_WORTH_A_RUN or len(window) * len(batch) > _BATCH_TOKENS):
-            yield batch
-            batch = []
-        batch.append(window)
-    if batch:
-        yield batch
 
 
 def _in_folder(folder: Path, name: str) -> Path:

@@ -14,7 +14,16 @@ _shared_encoder = cache(SentenceEncoder)
 
 
 @dataclass(frozen=True)
-class _OnLocalEncoder:
+class LocalJudge:
+    """Sends nothing anywhere: each metric decides by its own local method."""
+
+    folder: str | Path | None = None
+    """For a metric whose method reads a model from one."""
+    model: ClassVar[str] = "local"
+
+
+@dataclass(frozen=True)
+class LocalEmbedder:
     folder: str | Path | None = None
     model: ClassVar[str] = "local"
 
@@ -23,11 +32,5 @@ class _OnLocalEncoder:
         """Loaded on first use, and shared by the whole process."""
         return _shared_encoder(str(self.folder or os.environ.get("UAEF_ENCODER_DIR", "")))
 
-
-class LocalJudge(_OnLocalEncoder):
-    """Sends nothing anywhere: each metric decides by its own local method."""
-
-
-class LocalEmbedder(_OnLocalEncoder):
     async def embed(self, texts: Sequence[str]) -> EmbeddingReply:
         return EmbeddingReply(self.encoder.encode(texts).tolist())

@@ -107,6 +107,9 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"Unreadable: {problem}"
     if summary.leading and 2 * summary.leading.skipped > summary.conversations:
         yield f"Mostly skipped: {summary.leading.skip_reasons[0].reason}"
+    if summary.leading and summary.leading.undecided_reasons:
+        why, stop, _ = summary.leading.undecided_reasons[0].reason.partition(". ")
+        yield f"Undecided: {why}{stop.strip()}"
     yield from input_notes(summary)
     if summary.undecided:
         yield "--triage has a remote judge settle what the local one is not sure of."

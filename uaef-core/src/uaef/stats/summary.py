@@ -51,6 +51,8 @@ class MetricSummary(Figures):
     error_reasons: list[Reason] = Field(default_factory=list)
     """The commonest few, as are `skip_reasons`."""
     skip_reasons: list[Reason] = Field(default_factory=list)
+    undecided_reasons: list[Reason] = Field(default_factory=list)
+    """Only where there is no estimate, which they may explain."""
     corrected: CorrectedRate | None = None
     """From `calibrate`, where the run holds labels of a random sample."""
 
@@ -68,6 +70,8 @@ class MetricSummary(Figures):
             summary.error_reasons = reasons(Status.ERROR)
         if summary.skipped:
             summary.skip_reasons = reasons(Status.SKIPPED)
+        if summary.undecided and summary.estimate is None:
+            summary.undecided_reasons = reasons(Status.UNDECIDED)
         if summary.estimate is not None and info.higher_is_better:
             for k, (chance, cases) in pass_k(observations).items():
                 summary.pass_k[k], summary.pass_k_cases[k] = chance, cases

@@ -1,12 +1,13 @@
-"""Finds the lines that bear a verdict out. It names only acts that the head clearly saw."""
+"""Finds the lines that bear a verdict out. It names only acts that the model clearly saw."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from uaef_contact_center.assessment import Cause
-from uaef_contact_center.local.lines import Line, Speaker
+from uaef_contact_center.judge.lines import ACTS, Line, Speaker
+from uaef_contact_center.judge.sequence import Floats
 
-_CLEARLY = 0.6
+_CLEARLY = 0.5
 _HANDOFFS = {
     "transfer": "The bot passed the customer to a person.",
     "human": "A tool left the issue to people.",
@@ -18,7 +19,7 @@ _NEAR_HANDOFFS = {
     "decline": "The customer did not take up a person.",
     "person": "The customer asked for a person, but was not given one.",
     "offer": "A person was offered, but not brought in.",
-    "mention": "Support was named only as a fallback.",
+    "mention": "Support was named only in passing.",
     "bot": "The hand-off was to another bot.",
 }
 _SUCCESSES = {
@@ -33,21 +34,15 @@ _FAILURES = {
     Cause.MISSING_CAPABILITY: "The bot said that it cannot do this.",
     Cause.TOOL_FAILURE: "A tool or system failed.",
     Cause.MISUNDERSTANDING: "The bot did not understand.",
-    Cause.CUSTOMER_LEFT: "The bot's last question went unanswered.",
+    Cause.CUSTOMER_LEFT: "The customer left before the end.",
     Cause.FALSE_SUCCESS: "The bot reported a success that the conversation contradicts.",
+    Cause.NO_REPLY: "The customer's last request got no reply.",
 }
 _OTHER_FAILURES = {
     "unavailable": "What the customer wanted was not available.",
     "giveup": "The customer gave up.",
     "fails": "The customer said that it did not work.",
     **_HANDOFFS,
-}
-_CAUSING_ACTS = {
-    "refuse": Cause.POLICY_REFUSAL,
-    "cannot": Cause.MISSING_CAPABILITY,
-    "error": Cause.TOOL_FAILURE,
-    "confused": Cause.MISUNDERSTANDING,
-    "person": Cause.ASKED_FOR_PERSON,
 }
 
 
@@ -58,10 +53,11 @@ class Ground(NamedTuple):
 
 
 class Grounds:
-    def __init__(self, lines: Sequence[Line], acts: Sequence[dict[str, float]]) -> None:
+    def __init__(self, lines: Sequence[Line], acts: Floats) -> None:
         self._lines = lines
         self._acts = [
-            {act for act, chance in found.items() if chance >= _CLEARLY} for found in acts
+            {act for act, chance in zip(ACTS, row, strict=True) if chance >= _CLEARLY}
+            for row in acts.tolist()
         ]
 
     def handoff(self) -> Ground:
@@ -73,40 +69,19 @@ class Grounds:
     def success(self) -> Ground:
         return self._latest(_SUCCESSES, "Nothing reads as left open.")
 
-    def failure(self) -> Ground:
-        cause, message = self.cause()
-        if cause and message:
+    def failure(self, cause: Cause | None, message: int) -> Ground:
+        if cause:
             return Ground(_FAILURES[cause], message)
         return self._latest(_OTHER_FAILURES, "An issue reads as left open.")
 
-    def cause(self) -> tuple[Cause | None, int | None]:
-        """The first thing that went wrong, and its message."""
-        for place, acts in enumerate(self._acts):
-            causes = [cause for act, cause in _CAUSING_ACTS.items() if act in acts]
-            if self._is_false_success(place):
-                causes = [Cause.FALSE_SUCCESS]
-            if causes and not self._was_overcome(place, causes[0]):
-                return causes[0], self._lines[place].message
-        spoken = [n for n, line in enumerate(self._lines) if line.speaker is not Speaker.TOOL]
-        if spoken and "ask" in self._acts[spoken[-1]] and not self.handoff().is_specific:
-            return Cause.CUSTOMER_LEFT, self._lines[spoken[-1]].message
-        return None, None
-
-    def _is_false_success(self, place: int) -> bool:
-        if "done" not in self._acts[place] or self._acts[place] & _CAUSING_ACTS.keys():
-            return False
-        tool_failed = place > 0 and (
-            self._lines[place - 1].failed or "fail" in self._acts[place - 1]
-        )
-        denied = any("fails" in acts for acts in self._acts[place + 1 : place + 2])
-        return tool_failed or denied
-
-    def _was_overcome(self, place: int, cause: Cause) -> bool:
-        """A refusal stands whatever else is done; a fault or a muddle can be got past."""
-        later = set[str]().union(*self._acts[place + 1 :])
-        if cause is Cause.ASKED_FOR_PERSON:
-            return "decline" in later
-        return cause in (Cause.TOOL_FAILURE, Cause.MISUNDERSTANDING) and "write" in later
+    def last_request(self) -> int | None:
+        """The message of a request that nothing but the customer's own words follows."""
+        for line, acts in zip(reversed(self._lines), reversed(self._acts), strict=True):
+            if line.speaker is not Speaker.CUSTOMER or acts & {"giveup", "works"}:
+                return None
+            if "request" in acts:
+                return line.message
+        return None
 
     def _latest(self, texts: dict[str, str], otherwise: str) -> Ground:
         for line, acts in zip(reversed(self._lines), reversed(self._acts), strict=True):
