@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from random import Random
 from statistics import fmean
 
 import pytest
@@ -10,6 +11,8 @@ from tests.support.conversations import chat, facts
 from tests.support.paths import AIRLINE, EXAMPLES, needs_shared
 from uaef.adapters import Reader
 from uaef.api import batch_evaluate, evaluate
+from uaef.runs import record_run
+from uaef.stats import summarise
 from uaef.testing import FakeChatClient
 from uaef_contact_center.judge.card import card
 
@@ -146,7 +149,7 @@ def test_a_last_request_with_no_reply_is_stranded_unless_the_record_may_lack_the
 def test_the_range_is_wider_on_text_unlike_any_support_chat():
     def width(*chats):
         scores = [result["resolution"] for result in batch_evaluate(chats, metrics=BOTH)]
-        return fmean(high - low for low, high in (score.plausible for score in scores))
+        return fmean(high - low for low, high in (score.plausible or (0, 1) for score in scores))
 
     strange = [
         chat("U Prove that every bounded monotone sequence converges.", "A Take its supremum."),
@@ -154,6 +157,16 @@ def test_the_range_is_wider_on_text_unlike_any_support_chat():
         chat("U How did the Stoics define virtue?", "A As living in agreement with nature."),
     ]
     assert width(*strange) > 1.5 * width(FIXED, REFUSED)
+
+
+def test_a_run_of_nonsense_gets_no_estimate():
+    rng, words = Random(0), ["lamp", "river", "quickly", "blue", "governs", "banana", "iron", "of"]
+    chats = [
+        chat(*(f"{by} {' '.join(rng.choices(words, k=9))}" for by in "UAUA")) for _ in range(20)
+    ]
+    with record_run(chats, "nonsense.uaef", metrics=BOTH) as run:
+        resolution = summarise(run)["resolution"]
+    assert (resolution.estimate, resolution.scored) == (None, 0)
 
 
 def test_a_conversation_of_thousands_of_messages_is_judged_by_its_ends():

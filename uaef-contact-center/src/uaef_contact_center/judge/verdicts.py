@@ -11,6 +11,8 @@ from uaef_contact_center.judge.model import load
 from uaef_contact_center.silence import may_be_answered_unseen
 
 _SURE_THAT_NOTHING_WAS_ASKED = 0.9
+_TOO_STRANGE = 1.5  # beyond this, a probability would be noise that passes for an estimate
+_UNFAMILIAR = Opinion(None, "It is unlike any conversation that the local judge knows.")
 _UNREADABLE = Opinion(None, f"The local judge reads only {', '.join(LANGUAGES.values())}.")
 _REPLY_UNSEEN = Opinion(None, "The record may lack the reply to the customer's last request.")
 
@@ -26,6 +28,8 @@ def assess(trace: AgentTrace, transfer: Transfer | None) -> Assessment:
         return _abstaining(_REPLY_UNSEEN, transfer)
 
     strangeness = measured.familiarity.strangeness(prediction.distance)
+    if strangeness > _TOO_STRANGE:
+        return _abstaining(_UNFAMILIAR, transfer)
     contained = measured.containment.weigh(prediction.contained, strangeness)
     resolved = measured.resolution.weigh(prediction.resolved, strangeness)
     cause, chance = prediction.cause
