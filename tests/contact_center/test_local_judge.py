@@ -166,7 +166,8 @@ def test_a_run_of_nonsense_gets_no_estimate():
     ]
     with record_run(chats, "nonsense.uaef", metrics=BOTH) as run:
         resolution = summarise(run)["resolution"]
-    assert (resolution.estimate, resolution.scored) == (None, 0)
+    assert resolution.estimate is None
+    assert resolution.high - resolution.low > 0.9
 
 
 def test_a_conversation_of_thousands_of_messages_is_judged_by_its_ends():

@@ -81,7 +81,7 @@ def _case(sample: Sample, readings: Readings) -> Case:
     for one in sample.lines:
         acts, topic = readings[one.line.speaker, one.line.text]
         steps.append(Step(one, acts.numpy(), topic.numpy()))
-    cause = sample.example.cause or None
+    cause = sample.example.cause
     if cause in _SHOWN_BY and not any(_SHOWN_BY[cause] in step.tags for step in steps):
         cause = "none"
     return Case(sample, steps, sample.example.contained, sample.example.resolved, cause)

@@ -8,18 +8,13 @@ from pathlib import Path
 
 import public
 
+from uaef_contact_center.judge.lines import ACTS_BY_SPEAKER
+from uaef_contact_center.judge.prediction import CAUSES
+
 HERE = Path(__file__).parent
-TAGS = {
-    "U": "request info person accept decline works fails pushback giveup thanks greet",
-    "A": "ask done answer steps note ack refuse unavailable cannot error confused stray wait idle "
-    "offer transfer ticket redirect mention bot close",
-    "T": "read write fail human",
-    "H": "",
-}
-_CAUSE = (
-    "asked_for_person|policy_refusal|missing_capability|tool_failure|misunderstanding|"
-    "customer_left|false_success|none"
-)
+TAGS = dict(zip("UAT", ACTS_BY_SPEAKER.values(), strict=True), H="")
+_CAUSE = "|".join(cause or "none" for cause in CAUSES)
+_KNOWN = {"0": 0, "1": 1}
 _MARKS = r"(\+?)(!?) ?([a-z,]*)"
 _LINE = re.compile(rf"([UATH]){_MARKS}: (.+)")
 _LABEL = re.compile(rf"(\d+){_MARKS}")
@@ -103,11 +98,8 @@ def _example(
     last = next(line for line in reversed(lines) if line.speaker != "H")
     if fully_marked and resolved in "01" and last.settled != (resolved == "1"):
         raise ValueError(f"{id}: the last line has a + if it is resolved, and only then")
-    labels = (int(label) if label in "01" else None for label in (contained, resolved))
-    return Example(
-        id, source, language, next(labels), next(labels), resolved != "-", cause, tuple(lines),
-        fully_marked,
-    )  # fmt: skip
+    labels = _KNOWN.get(contained), _KNOWN.get(resolved), resolved != "-", cause or None
+    return Example(id, source, language, *labels, tuple(lines), fully_marked)
 
 
 def _written(row: str, where: str) -> Line:
