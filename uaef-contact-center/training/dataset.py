@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import corpus
+import numpy as np
 
 from uaef.models import AgentTrace
 from uaef_contact_center.evidence import find_transfer
-from uaef_contact_center.judge.lines import ACTS_BY_SPEAKER, Line, Speaker, lines_of
+from uaef_contact_center.judge.lines import ACTS, ACTS_BY_SPEAKER, CUES, Line, Speaker, lines_of
+from uaef_contact_center.judge.sequence import Floats
 
 COURTESY = {"close", "thanks", "ack", "idle", "mention", "works"}
 _ROLES = {"U": "user", "A": "assistant", "H": "human_agent", "T": "tool"}
@@ -58,6 +61,17 @@ def phrases() -> list[Tagged]:
         fully_marked = any(line.tags & _ONLY_WHERE_FULLY_MARKED for line in lines)
         found += [tagged for line in lines for tagged in _tagged([line], fully_marked)]
     return found
+
+
+def distinct(tagged: Sequence[Tagged]) -> list[Tagged]:
+    """One of each line that the encoder would read alike."""
+    return list({(one.line.speaker, one.line.text): one for one in tagged}.values())
+
+
+@cache
+def vector(labels: frozenset[str]) -> Floats:
+    """The acts come first, and then the cues."""
+    return np.array([label in labels for label in ACTS + CUES], np.float32)
 
 
 def to_trace(lines: Sequence[corpus.Line]) -> AgentTrace:

@@ -23,7 +23,6 @@ MATRICES = ("qkv", "mix", "up", "down")
 
 
 class Encoded(NamedTuple):
-    features: Tensor
     acts: Tensor
     """Logits, from the line alone."""
     topics: Tensor
@@ -31,11 +30,15 @@ class Encoded(NamedTuple):
 
 
 @cache
+def stored() -> dict[str, Tensor]:
+    return load_file(BASE)
+
+
+@cache
 def frozen() -> dict[str, Tensor]:
-    stored = load_file(BASE)
     return {
-        name: (tensor * stored.get(f"{name}.scale", 1)).bfloat16()
-        for name, tensor in stored.items()
+        name: (tensor * stored().get(f"{name}.scale", 1)).bfloat16()
+        for name, tensor in stored().items()
     }
 
 
@@ -89,7 +92,7 @@ class Encoder(nn.Module):
         )[:-1]
         total = torch.zeros(len(lines) + 1, WIDTH).index_add(0, line_of, states)[:-1]
         acts = self.acts(functional.dropout(highest, 0.1, self.training))
-        return Encoded(highest, acts, functional.normalize(total @ self.topic))
+        return Encoded(acts, functional.normalize(total @ self.topic))
 
     @torch.no_grad()
     def encode(self, lines: Sequence[Line]) -> Encoded:

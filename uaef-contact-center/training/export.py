@@ -7,10 +7,9 @@ import numpy as np
 import onnx
 import torch
 from base import BASE
-from encoder import FIRST_TUNED_LAYER, HEADS, Encoder, Update
+from encoder import FIRST_TUNED_LAYER, HEADS, Encoder, Update, stored
 from network import Ensemble
 from onnx import TensorProto, helper, numpy_helper
-from safetensors.torch import load_file
 from torch import Tensor
 
 from uaef_contact_center.judge.sequence import Floats
@@ -111,8 +110,7 @@ def _layer(op: _Graph, encoder: Encoder, layer: int, states: str, mask: str) -> 
 
 def _linear(op: _Graph, name: str, update: Update | None, given: str) -> str:
     """The weights are constant, and are worked out on loading, in few steps to spare memory."""
-    stored = load_file(BASE)
-    units, unit = stored[name].T.float(), stored[f"{name}.scale"][:, 0]
+    units, unit = stored()[name].T.float(), stored()[f"{name}.scale"][:, 0]
     weights = op.floats(op("Transpose", name))
     if update:
         up = update.up.detach() / unit

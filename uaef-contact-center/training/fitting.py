@@ -3,12 +3,12 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from cases import Case
+from dataset import vector
 from network import Ensemble, Member, Reading
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
@@ -16,7 +16,7 @@ from variation import Variations
 
 from uaef_contact_center.judge.lines import ACTS
 from uaef_contact_center.judge.prediction import CAUSES
-from uaef_contact_center.judge.sequence import Floats, inputs
+from uaef_contact_center.judge.sequence import inputs
 
 EPOCHS = 8
 BATCH = 32
@@ -80,16 +80,11 @@ def _batch(cases: Sequence[Case]) -> Batch:
         torch.tensor([case.weight for case in cases]),
         torch.tensor([_allowed(case) for case in cases]),
         torch.tensor([_CAUSE_NUMBERS.get(case.cause, -100) for case in cases]),
-        by_line([[_vector(one.acts) for one in row] for row in labels]),
-        by_line([[_vector(one.known) for one in row] for row in labels]),
+        by_line([[vector(one.acts)[: len(ACTS)] for one in row] for row in labels]),
+        by_line([[vector(one.known)[: len(ACTS)] for one in row] for row in labels]),
         by_line([[one.went_wrong for one in row] for row in labels]),
         by_line([[one.settled for one in row] for row in labels]),
     )
-
-
-@cache
-def _vector(acts: frozenset[str]) -> Floats:
-    return np.array([act in acts for act in ACTS], np.float32)
 
 
 def _allowed(case: Case) -> list[bool]:

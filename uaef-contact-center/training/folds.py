@@ -1,6 +1,5 @@
 """Tunes the encoder once for each group of sources that is left out, and once on them all."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from zlib import crc32
@@ -55,10 +54,6 @@ def tune_all(pool: Executor, folder: Path) -> tuple[Encoder, list[Readings]]:
     return encoder, [readings for _, readings in held_out]
 
 
-def distinct_lines(tagged: Sequence[dataset.Tagged]) -> list[Line]:
-    return list({(one.line.speaker, one.line.text): one.line for one in tagged}.values())
-
-
 def _tune_without(fold: int | None, path: Path) -> None:
     if path.exists():
         return
@@ -71,7 +66,7 @@ def _tune_without(fold: int | None, path: Path) -> None:
             seen += sample.lines
     encoder = tune(seen, dict(zip(texts, topics, strict=True)))
     readings: Readings = {}
-    if lines := distinct_lines(unseen):
+    if lines := [one.line for one in dataset.distinct(unseen)]:
         encoded = encoder.encode(lines)
         keys = [(int(line.speaker), line.text) for line in lines]
         readings = dict(
@@ -82,7 +77,7 @@ def _tune_without(fold: int | None, path: Path) -> None:
 
 def _pretrained_topics(pool: Executor) -> tuple[list[str], Tensor]:
     tagged = dataset.phrases() + [one for sample in dataset.samples() for one in sample.lines]
-    lines = distinct_lines(tagged)
+    lines = [one.line for one in dataset.distinct(tagged)]
     jobs = [lines[start : start + _LINES_A_JOB] for start in range(0, len(lines), _LINES_A_JOB)]
     return [line.text for line in lines], torch.cat(list(pool.map(_topics_of, jobs)))
 

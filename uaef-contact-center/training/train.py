@@ -71,8 +71,9 @@ def _fit_without(cases: Sequence[Case], fold: int | None) -> tuple[Ensemble, Flo
 
 @torch.no_grad()
 def _predict(case: Case, reader: Ensemble, landmarks: Floats) -> Prediction:
-    chances = [each.numpy() for each in reader(torch.from_numpy(inputs(case.encoded)))]
-    return Prediction._make([*chances, distance(case.encoded, landmarks)])
+    encoded = case.encoded
+    chances = [each.numpy() for each in reader(torch.from_numpy(inputs(encoded)))]
+    return Prediction._make([*chances, distance(encoded, landmarks)])
 
 
 def _card(held_out: Sequence[HeldOut], conversations: int) -> Card:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import torch
-from dataset import Tagged
+from dataset import Tagged, distinct, vector
 from encoder import Encoder, in_batches
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from uaef_contact_center.judge.lines import ACTS, CUES, Speaker
+from uaef_contact_center.judge.lines import Speaker
 
 EPOCHS = 4
 LEARNING_RATE = 2.5e-3
@@ -33,10 +34,10 @@ def tune(lines: Sequence[Tagged], topics: Mapping[str, Tensor], seed: int = 0) -
     """`topics` are the pretrained encoder's vectors. Staying near them keeps languages aligned."""
     torch.manual_seed(seed)
     rng = random.Random(seed)
-    distinct = list({(one.line.speaker, one.line.text): one for one in lines}.values())
-    courtesies = [one for one in distinct if one.acts <= _COURTESY]
-    requests = [one.request for one in distinct if one.request]
-    pool = distinct + [one for one in distinct if "contact" in one.cues] * _RARE_CUE_REPEATS
+    lines = distinct(lines)
+    courtesies = [one for one in lines if one.acts <= _COURTESY]
+    requests = [one.request for one in lines if one.request]
+    pool = lines + [one for one in lines if "contact" in one.cues] * _RARE_CUE_REPEATS
     drawn = [
         one
         for _ in range(EPOCHS)
@@ -69,8 +70,8 @@ def tune(lines: Sequence[Tagged], topics: Mapping[str, Tensor], seed: int = 0) -
     return encoder.eval()
 
 
-def act_vectors(sets: Sequence[frozenset[str]]) -> Tensor:
-    return torch.tensor([[float(act in acts) for act in ACTS + CUES] for acts in sets])
+def _vectors(sets: Sequence[frozenset[str]]) -> Tensor:
+    return torch.from_numpy(np.array(list(map(vector, sets))))
 
 
 def _groups(encoder: Encoder) -> list[dict[str, object]]:
@@ -100,10 +101,8 @@ def _loss(
     encoded = encoder([one.line for one in batch])
     # Alone, a reply beside the point looks like any other.
     known = [one.known - (_AS_IT_LOOKS if "stray" in one.acts else set()) for one in batch]
-    wanted = act_vectors([one.acts | one.cues for one in batch])
-    acts = binary_cross_entropy_with_logits(
-        encoded.acts, wanted, act_vectors(known), reduction="sum"
-    )
+    wanted = _vectors([one.acts | one.cues for one in batch])
+    acts = binary_cross_entropy_with_logits(encoded.acts, wanted, _vectors(known), reduction="sum")
     drift = sum(
         1 - found @ topics[one.line.text]
         for one, found in zip(batch, encoded.topics, strict=True)

@@ -80,8 +80,8 @@ class _ContactCenterMetric(JudgeMetric):
 
         transfer = self._transfer(context)
         assessment = context.once((assess, transfer), lambda: assess(context.trace, transfer))
-        judge = context.consultation.judge if context.consultation else LocalJudge()
-        if not isinstance(judge, LocalJudge) and _is_paid_for_anyway(assessment, transfer, context):
+        in_triage = context.consultation and not isinstance(context.consultation.judge, LocalJudge)
+        if in_triage and _is_paid_for_anyway(assessment, transfer, context):
             return self.undecided("The remote judge is being asked about this conversation.", None)
         return self._score(assessment, context, "local")
 

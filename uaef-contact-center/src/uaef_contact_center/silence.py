@@ -30,16 +30,12 @@ def unanswered_request(trace: AgentTrace) -> int | None:
 
     Silence after an earlier answer is such a case, since customers often have the last word.
     """
-    replies = said_by(trace, MessageRole.ASSISTANT)
-    asked = {
-        number: text
-        for number, text in said_by(trace, MessageRole.USER).items()
-        if not is_pleasantry(text)
-    }
+    replies, said = said_by(trace, MessageRole.ASSISTANT), said_by(trace, MessageRole.USER)
+    asked = {number: text for number, text in said.items() if not is_pleasantry(text)}
     answered = max(replies, default=0)
     if (crash := _last_event(trace, EventKind.AGENT_FAILED)) >= answered:
         # "One moment" is no reply if the agent then crashed.
-        turn = max((n for n in said_by(trace, MessageRole.USER) if n <= crash), default=0)
+        turn = max((n for n in said if n <= crash), default=0)
         answered = max((n for n in replies if n < turn), default=0)
     waiting = (n for n in asked if n > answered and (not answered or awaits_reply(asked[n])))
     request = next(waiting, None)

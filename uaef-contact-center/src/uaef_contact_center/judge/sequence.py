@@ -13,7 +13,7 @@ from uaef_contact_center.judge.lines import ACTS, ACTS_BY_SPEAKER, CUES, Speaker
 Floats = NDArray[np.float32]
 
 POSSIBLE = np.array(
-    [[act in f"{ACTS_BY_SPEAKER[by]}".split() + CUES for act in ACTS + CUES] for by in Speaker],
+    [[act in ACTS_BY_SPEAKER[by].split() + CUES for act in ACTS + CUES] for by in Speaker],
     np.float32,
 )
 _REQUEST = ACTS.index("request")
@@ -49,8 +49,9 @@ def _relations(lines: Encoded, acts: Floats) -> list[Floats]:
     same_speaker = lines.speakers[:, None] == lines.speakers
     requests, substance = acts[:, _REQUEST], acts[:, _SUBSTANCE].max(1)
     # The chance that a line is the latest request before another.
-    unasked = np.cumsum(np.log1p(-0.99 * requests))
-    since = np.minimum((unasked - np.log1p(-0.99 * requests))[:, None] - unasked, 0)
+    no_request = np.log1p(-0.99 * requests)
+    unasked = np.cumsum(no_request)
+    since = np.minimum((unasked - no_request)[:, None] - unasked, 0)
     latest = earlier * requests * np.exp(since)
     return [
         3 * relation
