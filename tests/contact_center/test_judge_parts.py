@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uaef_contact_center.judge.card import Calibration
-from uaef_contact_center.judge.pieces import batches, pack, pieces, windows
+from uaef_contact_center.judge.pieces import batches, flatten, pack, pieces, windows
 
 CALIBRATION = Calibration(slope=0.8, intercept=0.4, threshold=0.85, width=1.5)
 chances = st.floats(0, 1)
@@ -38,6 +38,15 @@ def test_packing_keeps_every_window_whole_and_with_its_line(texts):
             (owner,) = set(owners)
             unpacked[owner].append(ids.tolist())
     assert list(map(sorted, unpacked)) == list(map(sorted, lines))
+
+
+@given(st.lists(st.text("ab .?\né", max_size=400), min_size=1, max_size=30))
+def test_flattening_loses_only_repeated_padding(texts):
+    packed = pack(dict(enumerate(map(windows, texts))))
+    flat = flatten(packed)
+    assert all((flat[name][flat["rows"]] == rows).all() for name, rows in packed.items())
+    assert flat["rows"].flat[flat["slots"]].tolist() == list(range(len(flat["ids"])))
+    assert (flat["ids"] == -1).sum() == (packed["ids"] == -1).any(1).sum()
 
 
 def test_a_long_message_is_read_at_both_ends():

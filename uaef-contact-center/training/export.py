@@ -1,13 +1,14 @@
 """Writes the two stages as ONNX graphs."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import onnx
 import torch
 from base import BASE
-from encoder import FIRST_TUNED_LAYER, HEADS, Encoder, Update, stored
+from encoder import FIRST_TUNED_LAYER, HEADS, WIDTH, Encoder, Update, stored
 from network import Ensemble
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
@@ -16,7 +17,7 @@ from uaef_contact_center.judge.sequence import Floats
 
 _HIGHEST_WEIGHT = 63  # 8 bits would overflow on processors without VNNI
 _HIDDEN = -60  # any lower gives denormal numbers, which some processors are slow at
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention"}
+_FUSED = {"DynamicQuantizeMatMul", "FusedMatMul"}
 
 
 class _Graph:
@@ -50,19 +51,20 @@ def export_encoder(encoder: Encoder, path: Path) -> None:
     op = _Graph()
     words = op("Mul", op.floats(op("Gather", "words", "ids")), op("Gather", "words.scale", "ids"))
     states = _norm(op, "norm", words, op("Gather", "positions", "places"))
-    rows, columns = (op("Unsqueeze", "windows", op.axes(1, axis)) for axis in (3, 2))
-    mask = op("Where", op("Equal", rows, columns), op.constant(0), op.constant(_HIDDEN))
+    attend = _attention(op)
     for layer in encoder.layers:
         if layer == FIRST_TUNED_LAYER:
             states = op("Add", states, op("Gather", op.learnt(encoder.speakers), "speakers"))
-        states = _layer(op, encoder, layer, states, mask)
+        states = _layer(op, encoder, layer, states, attend)
     op("Identity", states, name="states")
-    product = op("MatMul", states, op.learnt(encoder.features.weight.T))
+    # A plain MatMul would be joined with the Add, and round otherwise.
+    product = op("FusedMatMul", states, op.learnt(encoder.features.weight.T))
     op("Add", product, op.learnt(encoder.features.bias), name="features")
     inputs = [
-        helper.make_tensor_value_info(name, TensorProto.INT64, ["rows", "width"])
-        for name in ("ids", "places", "windows", "speakers")
+        helper.make_tensor_value_info(name, TensorProto.INT64, ["tokens"])
+        for name in ("ids", "places", "windows", "speakers", "slots")
     ]
+    inputs.append(helper.make_tensor_value_info("rows", TensorProto.INT64, ["rows", "width"]))
     outputs = [
         helper.make_tensor_value_info(name, TensorProto.FLOAT, None)
         for name in ("features", "states")
@@ -93,16 +95,45 @@ def export_reader(reader: Ensemble, example: Floats, path: Path) -> None:
     )
 
 
-def _layer(op: _Graph, encoder: Encoder, layer: int, states: str, mask: str) -> str:
+def _attention(op: _Graph) -> Callable[[str], str]:
+    """From each token's query, key and value to what it sees. Only here do tokens lie in rows.
+
+    Spelt out, it gives the same numbers as MultiHeadAttention in two thirds of the time.
+    """
+
+    def index(first: str, step: int, more: object) -> str:
+        return op("Add", op("Mul", first, op.axes(step)), op.constant(more, np.int64))
+
+    size, heads = WIDTH // HEADS, np.arange(HEADS)
+    # One Gather from a flat list of the heads' vectors splits, pads and transposes.
+    rows = op("Unsqueeze", "rows", op.axes(1))
+    parts = [index(rows, 3 * HEADS, part * HEADS + heads[:, None]) for part in range(3)]
+    width, slots = op("Shape", "rows", start=1), op("Unsqueeze", "slots", op.axes(1))
+    row_and_head = index(op("Div", slots, width), HEADS, heads)
+    back = op("Add", op("Mul", row_and_head, width), op("Mod", slots, width))
+    windows = op("Gather", "windows", rows)
+    same = op("Equal", *(op("Unsqueeze", windows, op.axes(axis)) for axis in (3, 2)))
+    mask = op("Where", same, op.constant(0), op.constant(_HIDDEN))
+
+    def attend(given: str) -> str:
+        vectors = op("Reshape", given, op.axes(-1, size))
+        query, key, value = (op("Gather", vectors, part) for part in parts)
+        scores = op("FusedMatMul", query, key, transB=1, alpha=size**-0.5)
+        seen = op("MatMul", op("Softmax", op("Add", scores, mask)), value)
+        seen = op("Gather", op("Reshape", seen, op.axes(-1, size)), back)
+        return op("Reshape", seen, op.axes(-1, WIDTH))
+
+    return attend
+
+
+def _layer(
+    op: _Graph, encoder: Encoder, layer: int, states: str, attend: Callable[[str], str]
+) -> str:
     def linear(name: str, given: str) -> str:
         update = encoder.updates[f"{name}{layer}"] if layer >= FIRST_TUNED_LAYER else None
         return _linear(op, f"{layer}.{name}", update, given)
 
-    parts = [f"{part}{layer}" for part in ("query", "key", "value")]
-    op.nodes.append(
-        helper.make_node("Split", [linear("qkv", states)], parts, axis=2, num_outputs=3)
-    )
-    seen = op("MultiHeadAttention", *parts, "", "", mask, num_heads=HEADS)
+    seen = attend(linear("qkv", states))
     states = _norm(op, f"{layer}.mix_norm", linear("mix", seen), states)
     thought = linear("down", op("Gelu", linear("up", states)))
     return _norm(op, f"{layer}.down_norm", thought, states)
@@ -111,14 +142,17 @@ def _layer(op: _Graph, encoder: Encoder, layer: int, states: str, mask: str) -> 
 def _linear(op: _Graph, name: str, update: Update | None, given: str) -> str:
     """The weights are constant, and are worked out on loading, in few steps to spare memory."""
     units, unit = stored()[name].T.float(), stored()[f"{name}.scale"][:, 0]
-    weights = op.floats(op("Transpose", name))
     if update:
         up = update.up.detach() / unit
-        units += update.down.detach() @ up
-        weights = op("Gemm", op.learnt(update.down), op.learnt(up), weights)
-    step = units.abs().amax(0) / _HIGHEST_WEIGHT
-    whole = op("QuantizeLinear", weights, op.constant(step), op.constant(0 * step, np.int8), axis=1)
-    return op("DynamicQuantizeMatMul", given, whole, op.constant(step * unit), "", f"{name}.bias")
+        step = (units + update.down.detach() @ up).abs().amax(0) / _HIGHEST_WEIGHT
+        merged = op("Gemm", op.learnt(up.T), op.learnt(update.down.T), op.floats(name))
+        steps = op.constant(step), op.constant(0 * step, np.int8)
+        whole = op("QuantizeLinear", merged, *steps, axis=0)  # it is slow along the last axis
+    else:  # each row of the base reaches 127, so rounding it to 63 is the same as halving it
+        step = units.abs().amax(0) / _HIGHEST_WEIGHT
+        whole = op("Div", name, op.constant(2, np.int8))
+    weights = op("Transpose", whole), op.constant(step * unit)
+    return op("DynamicQuantizeMatMul", given, *weights, "", f"{name}.bias")
 
 
 def _norm(op: _Graph, name: str, change: str, states: str) -> str:

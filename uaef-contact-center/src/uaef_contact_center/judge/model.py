@@ -9,7 +9,7 @@ import numpy as np
 from uaef.judges import onnx_session
 from uaef_contact_center.judge.card import WEIGHTS
 from uaef_contact_center.judge.lines import ACTS, Line
-from uaef_contact_center.judge.pieces import batches, pack, pieces, windows
+from uaef_contact_center.judge.pieces import batches, flatten, pack, pieces, windows
 from uaef_contact_center.judge.sequence import Encoded, Floats, distance, dots, inputs
 from uaef_contact_center.rules.assessment import Cause
 
@@ -82,7 +82,7 @@ class Model:
         features = np.zeros((len(lines), learnt["acts"].shape[1]), np.float32)
         totals = np.zeros((len(lines), len(learnt["topic"])), np.float32)
         for batch in batches(windows(line.text) for line in lines):
-            packed = pack(batch)
+            packed = flatten(pack(batch))
             owners = packed.pop("lines")
             found, states = self._encoder.run(None, packed | {"speakers": speakers[owners]})
             for number in batch:

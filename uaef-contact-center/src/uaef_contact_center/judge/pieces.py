@@ -64,3 +64,15 @@ def pack(batch: Batch) -> dict[str, NDArray[np.int64]]:
     padded = np.array([row + [(-1,) * 4] * (width - len(row)) for row in rows], np.int64)
     names = "ids", "places", "windows", "lines"
     return dict(zip(names, np.ascontiguousarray(padded.transpose(2, 0, 1)), strict=True))
+
+
+def flatten(packed: dict[str, NDArray[np.int64]]) -> dict[str, NDArray[np.int64]]:
+    """The tokens in one list. `slots` has their places in the rows, and `rows` their numbers.
+
+    A row's padding is all alike, so one token stands for it. That one must stay, since it counts
+    towards the range within which the encoder rounds the batch.
+    """
+    places = packed["places"]
+    kept = np.diff(places, prepend=-1) != 0
+    layout = {"slots": np.flatnonzero(kept), "rows": kept.cumsum().reshape(places.shape) - 1}
+    return {name: rows[kept] for name, rows in packed.items()} | layout
