@@ -61,7 +61,7 @@ def uaef_report_sections(run: Run) -> list[Section]:
     from uaef_contact_center.topics.listing import has_content
     from uaef_contact_center.topics.section import run_sections
 
-    records = list(run.conversations()) if has_content(run) else []
+    records = run.records() if has_content(run) else []
     makers = vendor_sections, run_sections, outcome_sections
     return [*(each for make in makers for each in make(run, records)), *simulation_sections(run)]
 

@@ -13,7 +13,7 @@ _COMMAND_OPENING_A_LINE = re.compile(r"^[^\S\n]*:(?=:)", re.MULTILINE)  # GitHub
 
 def inert(text: str) -> str:
     """Spells the characters at fault as `\\u001b`, which leaves the value of JSON as it was."""
-    text = text if text.isprintable() else _CONTROL.sub(_last_spelt, text)
+    text = text if text.replace("\n", "").isprintable() else _CONTROL.sub(_last_spelt, text)
     text = _COMMAND_ANYWHERE.sub(_last_spelt, text) if "#" in text else text
     return _COMMAND_OPENING_A_LINE.sub(_last_spelt, text) if "::" in text else text
 

@@ -6,7 +6,7 @@ from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
-from uaef.models import MessageRole, MetricScore, Status
+from uaef.models import MessageRole
 from uaef.report import Bar, Bars, Section, Table, Tone
 from uaef.runs import ConversationRecord, Run
 from uaef_contact_center.outcomes.rates import OUTCOMES, UNDECIDED, diagnosis, halves_of, intent_of
@@ -152,10 +152,7 @@ def _examples(run: Run, stranded: list[_Judged], containment: str, resolution: s
 
 
 def _handoff_wait(run: Run, containment: str) -> str | None:
-    def waited(score: MetricScore) -> int | None:
-        return score.metadata.get("turns_until_handoff") if score.status is Status.SCORED else None
-
-    turns = [count for _, count in run.scores_as(containment, waited) if count is not None]
+    turns = run.numbers(containment, "turns_until_handoff")
     if not turns:
         return None
     return (

@@ -79,7 +79,7 @@ def topics(
         if save and Path(save).exists():
             _check_replaceable(Path(save))
         saved = read_topics(Path(use)) if use else None
-        if use or refresh or any(LABEL not in each.labels for each in opened.conversations()):
+        if use or refresh or any(LABEL not in each.labels for each in opened.records()):
             from uaef.runs import keep_findings
             from uaef_contact_center.topics.finding import find_topics
 
@@ -87,7 +87,7 @@ def topics(
         if save:
             write_topics(stored_topics(opened), Path(save))
         part = opened.select(**selection)
-        return survey(part, list(part.conversations()))
+        return survey(part, part.records())
 
 
 def _check_replaceable(path: Path) -> None:

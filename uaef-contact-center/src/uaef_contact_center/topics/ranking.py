@@ -23,6 +23,7 @@ _OPENED = 3
 _READ, _READ_CLOSELY, _FIRST = 4, 16, 10
 _LONGEST_REPLY = 160
 _SPEAKERS = (MessageRole.USER, MessageRole.ASSISTANT)
+_RESOLVED = Observation(-1, None, Status.SCORED, 1, None, True, None)
 _CLOSING = re.compile(
     r"(?:^|(?<=[.!?] ))[^.!?]{0,50}\b(?:anything else|you(?:'re| are|r) welcome|no problem"
     r"|have a (?:good|great|nice|wonderful)|thank(?:s| you) for|if you have any|goodbye|enjoy your)"
@@ -61,13 +62,13 @@ class _Case(NamedTuple):
 
 def resolutions(run: Run) -> dict[int, Observation]:
     """By position, wherever resolution applies."""
-    seen = run.observations(halves[1]) if (halves := halves_of(run)) else ()
-    return {each.position: each for each in seen if each.status is not Status.SKIPPED}
+    seen = run.observations_at(halves[1]) if (halves := halves_of(run)) else {}
+    return {position: each for position, each in seen.items() if each.status is not Status.SKIPPED}
 
 
 def fix_first(run: Run) -> list[Fix]:
     """The most customers first. Groups of one are listed only where there is little else."""
-    return ranked(run, run.conversations(), resolutions(run))
+    return ranked(run, run.records(), resolutions(run))
 
 
 def ranked(
@@ -135,24 +136,22 @@ def _fixes(topic: str | None, cases: list[_Case]) -> list[tuple[Fix, list[_Case]
 
 
 def _resolved_but_for(group: list[_Case], cases: list[_Case]) -> list[Observation]:
-    """The topic's resolution, had all but this group been resolved."""
+    """The topic's resolution, had all but this group been resolved.
 
-    def resolved(case_id: str | None, position: int = -1, alike: int = 1) -> Observation:
-        return Observation(position, case_id, Status.SCORED, 1, None, True, None, alike=alike)
-
+    A sample of labels is left out, as it cannot correct a group that the verdicts define.
+    """
     if any(case.record.case_id for case in cases):  # trials of one case are not independent
-        own = {c.record.position: _uncorrected(c.resolution) for c in group}
-        records = (case.record for case in cases)
-        return [own.get(r.position) or resolved(r.case_id, r.position) for r in records]
-    kinds = Counter(case.resolution[2:-2] for case in group)  # from `status` to `plausible`
-    pooled = [Observation._make((-1, None, *kind, alike, ())) for kind, alike in kinds.items()]
+        own = {case.record.position: case.resolution for case in group}
+        return [
+            own.get(r.position, _RESOLVED)._replace(
+                position=r.position, case_id=r.case_id, sampled=()
+            )
+            for r in (case.record for case in cases)
+        ]
+    kinds = Counter(case.resolution.times(1) for case in group)
+    pooled = [kind.times(alike) for kind, alike in kinds.items()]
     rest = len(cases) - len(group)
-    return [*pooled, *([resolved(None, alike=rest)] if rest else [])]
-
-
-def _uncorrected(seen: Observation) -> Observation:
-    """A sample of labels cannot correct a group that the verdicts themselves define."""
-    return seen._replace(sampled=()) if seen.sampled else seen
+    return [*pooled, *([_RESOLVED.times(rest)] if rest else [])]
 
 
 def _illustrate(fix: Fix, cases: Sequence[_Case], run: Run, halves: tuple[str, str]) -> None:

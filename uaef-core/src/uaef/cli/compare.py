@@ -43,11 +43,10 @@ def compare(
 
     with Run(baseline) as old, Run(candidate) as new:
         comparison = stats.compare(old.select(**selection), new.select(**selection), margin)
-    sections = report.comparison_sections(comparison)
     if as_json:
         say_json(comparison.model_dump(mode="json"))
     elif markdown:
-        say(report.as_markdown(sections, **masking))
+        say(report.as_markdown(report.comparison_sections(comparison), **masking))
     else:
-        say(report.as_text(sections))
+        say(report.as_text(report.comparison_sections(comparison)))
     raise SystemExit(comparison.exit_status)

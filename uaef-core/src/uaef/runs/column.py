@@ -1,9 +1,10 @@
 """One metric's observations, held compactly: most scores are like many others."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
-from functools import cache
-from itertools import repeat
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain, repeat
 from operator import itemgetter
 from typing import TypeVar
 
@@ -15,53 +16,74 @@ from uaef.runs.records import MetricInfo, Observation, RunInfo
 from uaef.runs.rows import FLAGS, STATUSES, Row
 
 Group = TypeVar("Group", bound=Hashable)
+Pool = tuple[Observation, Sequence[int]]
+"""One observation for all that are alike, and their positions."""
 
-_KIND = "status, score, probability, passed, decided_by, plausible_low, plausible_high"
+# The most varied come first, which sorts the quickest.
+_RANGES = {
+    True: "plausible_low, plausible_high",
+    False: "plausible_low * 0, plausible_high * 0 + 1",
+}
+_REST = "probability, score, passed, decided_by, status"
 _GLANCE = 50  # rows
 _new = tuple.__new__  # several times as quick as a named tuple's own constructor
 
 
 class Column:
-    def __init__(self, file: RunFile, table: str, metric: MetricInfo, run: RunInfo) -> None:
+    def __init__(
+        self, file: RunFile, table: str, metric: MetricInfo, run: RunInfo, ranges: bool
+    ) -> None:
         self.pooled: list[Observation] = []
         """One for all that are alike, in the order in which they first occur."""
-        self._positions: list[str] = []
-        basis_by = cache(lambda by: basis_of(by, metric, run))
-        for _, alike, positions, *kind in _kinds(file, table, metric.name):
-            status, score, chance, passed, by, low, high = kind
-            plausible = None if low is None else (low, high)
-            is_local = plausible or (score is None and (by == "local" or status == "undecided"))
-            basis = "local" if is_local else basis_by(by)
-            seen = STATUSES[status], score, chance, FLAGS[passed], by, basis, plausible, alike
-            self.pooled.append(Observation(-1, None, *seen))
-            self._positions.append(positions)
+        self._listed: list[str] = []
+        decider = cache(lambda by: (by, basis_of(by, metric, run)))
+        kinds = _kinds(file, table, metric.name, f"{_RANGES[ranges]}, {_REST}")
+        for _, alike, listed, low, high, chance, score, passed, by, status in kinds:
+            (by, basis), plausible = decider(by), None if low is None else (low, high)
+            if plausible or (score is None and (by == "local" or status == "undecided")):
+                basis = "local"
+            seen = STATUSES[status], score, chance, FLAGS[passed], by, basis, plausible, alike, ()
+            self.pooled.append(_new(Observation, (-1, None, *seen)))
+            self._listed.append(listed)
+
+    def pools(self) -> Iterator[Pool]:
+        start = 0
+        for pool in self.pooled:
+            yield pool, self._positions[start : (start := start + pool.alike)]
 
     def each(self, cases: Mapping[int, str]) -> list[Observation]:
-        places: list[tuple[int, Row]] = []
-        for pool, positions in zip(self.pooled, self._positions, strict=True):
-            places += zip(from_json(positions), repeat((*pool[2:-2], 1, ())))
-        places.sort(key=itemgetter(0))
-        return [_new(Observation, (p, cases.get(p)) + rest) for p, rest in places]  # noqa: RUF005
+        found = [
+            _new(Observation, (position, cases.get(position)) + rest)  # noqa: RUF005
+            for pool, positions in self.pools()
+            for rest in [(*pool[2:-2], 1, ())]
+            for position in positions
+        ]
+        return sorted(found, key=itemgetter(0))
 
     def pooled_by(self, groups: Mapping[int, Group]) -> dict[Group, list[Observation]]:
-        pools = defaultdict(list)
-        for pool, positions in zip(self.pooled, self._positions, strict=True):
-            sizes = Counter(map(groups.get, from_json(positions)))
-            parts = {n: _new(Observation, (*pool[:-2], n, ())) for n in set(sizes.values())}
-            for group, alike in sizes.items():
-                pools[group].append(parts[alike])
+        kinds = chain.from_iterable(repeat(n, pool.alike) for n, pool in enumerate(self.pooled))
+        sizes = Counter(zip(map(groups.get, self._positions), kinds, strict=True))
+        part, pools = cache(lambda kind, alike: self.pooled[kind].times(alike)), defaultdict(list)
+        for (group, kind), alike in sizes.items():
+            pools[group].append(part(kind, alike))
         return {group: pools[group] for group in dict.fromkeys(groups.values()) if group in pools}
 
+    @cached_property
+    def _positions(self) -> Sequence[int]:
+        """Pool by pool."""
+        listed, self._listed = self._listed, []
+        return array("I", from_json(f"[{','.join(listed)}]"))
 
-def _kinds(file: RunFile, table: str, metric: str) -> list[Row]:
+
+def _kinds(file: RunFile, table: str, metric: str, kind: str) -> list[Row]:
     """Each with its first position, its count and all of its positions."""
     source = f"FROM {table} WHERE metric = ?"
-    first = file.rows(f"SELECT {_KIND} {source} LIMIT {_GLANCE}", metric)
+    first = file.rows(f"SELECT {kind} {source} LIMIT {_GLANCE}", metric)
     if not first:
         return []
     # Grouping sorts, which takes ten times as long as reading, so the commonest is set apart.
     values = metric, *Counter(first).most_common(1)[0][0]
-    select = f"SELECT min(position), count(*), json_group_array(position), {_KIND} {source} AND"
-    is_common = f"({_KIND}) IS (?, ?, ?, ?, ?, ?, ?)"
-    query = f"{select} {is_common} UNION ALL {select} NOT {is_common} GROUP BY {_KIND}"
+    select = f"SELECT min(position), count(*), group_concat(position), {kind} {source} AND"
+    is_common = f"({kind}) IS (?, ?, ?, ?, ?, ?, ?)"
+    query = f"{select} {is_common} UNION ALL {select} NOT {is_common} GROUP BY {kind}"
     return sorted(row for row in file.rows(query, *values, *values) if row[1])

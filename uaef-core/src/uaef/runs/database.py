@@ -38,6 +38,7 @@ class RunFile:
     """Reads an older format from a migrated copy, and migrates the file only to write to it."""
 
     _version: object = None
+    _documents_kept = 0
 
     def __init__(self, path: Path) -> None:
         self._path, self._connection = path, connect(path)
@@ -66,8 +67,14 @@ class RunFile:
         return rows[0][0] if rows else None
 
     def version(self) -> object:
-        """It changes whenever anyone writes to the file."""
-        return self._connection, self._connection.total_changes, self.value("PRAGMA data_version")
+        """It changes whenever anyone writes to the file, except through `keep` here."""
+        changes = self._connection.total_changes - self._documents_kept
+        return self._connection, changes, self.value("PRAGMA data_version")
+
+    def keep(self, name: str, value: Any) -> None:
+        with self.writing() as connection:
+            keep(connection, name, value)
+            self._documents_kept += 1
 
     def memory(self) -> dict[object, Any]:
         """A place for what was read, which is emptied when the file changes."""

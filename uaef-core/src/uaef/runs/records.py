@@ -125,6 +125,10 @@ class Observation(NamedTuple):
     sampled: tuple[Sampled, ...] = ()
     """For each kind of sample that can correct the rate, the better first."""
 
+    def times(self, alike: int) -> "Observation":
+        """One that stands for so many conversations like it, outside any case or sample."""
+        return tuple.__new__(Observation, (-1, None, *self[2:-2], alike, ()))
+
     @property
     def case(self) -> str | int:
         """A conversation without a `case_id` is a case of its own."""

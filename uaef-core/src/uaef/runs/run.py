@@ -1,7 +1,7 @@
 """Reads a stored run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,9 +15,9 @@ from uaef.models import AgentTrace, MetricScore, Status
 from uaef.models.names import match_name
 from uaef.runs import draws
 from uaef.runs.basis import inherited, states_no_basis
-from uaef.runs.column import Column, Group
+from uaef.runs.column import Column, Group, Pool
 from uaef.runs.content import dialogue_hash
-from uaef.runs.database import RunFile, RunFilePart, keep
+from uaef.runs.database import RunFile, RunFilePart
 from uaef.runs.records import (
     AUDIT,
     LABEL,
@@ -36,7 +36,7 @@ from uaef.runs.selection import Selection, Time, Where
 Made = TypeVar("Made")
 
 _PAGE = 1000  # rows
-_MOST_REMEMBERED = 10_000  # distinct scores of a metric
+_MOST_REMEMBERED = 100_000  # distinct scores, of all metrics together
 _CONVERSATIONS = (
     "SELECT position, id, id_generated, case_id, opening, started_at, passed, metadata, labels, "
     "content, batch FROM conversations"
@@ -100,7 +100,7 @@ class Run:
         if not where and since is None and until is None:
             return self
         try:
-            return _Part(self, Selection(list(self.conversations()), where, since, until))
+            return _Part(self, Selection(self.records(), where, since, until))
         except UsageError as error:
             raise UsageError(f"{self.path}: {error}") from None
 
@@ -115,6 +115,16 @@ class Run:
         """In the order of their positions."""
         with self._file.reading:
             yield from map(_conversation, self._pages(f"{_CONVERSATIONS} WHERE"))
+
+    def records(self) -> Sequence[ConversationRecord]:
+        """All conversations, read once. Equal metadata may be one object: do not change them."""
+        known = self._file.memory()
+        if "records" not in known:
+            parse = lru_cache(_PAGE * 10)(from_json)
+            with self._file.reading:
+                rows = self._pages(f"{_CONVERSATIONS} WHERE")
+                known["records"] = [_conversation(row, parse) for row in rows]
+        return known["records"]  # type: ignore[no-any-return]
 
     def find(self, id_: str) -> ConversationRecord | None:
         """The conversation that is stored under this id."""
@@ -188,11 +198,29 @@ class Run:
         if pooled and (column := self._poolable(info, own)):
             return list(column.pooled)
         seen = self._observed(info, own)
-        if not own and self.whole._is_checked():
+        if not own and self.whole._is_checked(info):
             for source in (LABEL, AUDIT):
                 if progress := self.progress(metric, source):
                     seen = progress.marking(seen)
         return seen
+
+    def pools(self, metric: str, *, own: bool = False, ranges: bool = True) -> Iterator[Pool]:
+        """The observations, which may be pooled, each with the positions that it stands for.
+
+        Without `ranges`, far more are alike, and `plausible` may be as wide as 0 to 1.
+        """
+        if column := self._poolable(self.metric(metric), own, ranges):
+            return column.pools()
+        return ((each, [each.position]) for each in self.observations(metric, own=own))
+
+    def observations_at(self, metric: str) -> dict[int, Observation]:
+        """By position, in no order. Those that are alike may be one object, without a position."""
+        found: dict[int, Observation] = {}
+        for each, positions in self.pools(metric):
+            single = each.times(1) if each.alike > 1 else each
+            for position in positions:
+                found[position] = single
+        return found
 
     def observations_by(
         self, metric: str, groups: Mapping[int, Group], *, own: bool = False
@@ -233,6 +261,15 @@ class Run:
         )
         return self._file.rows(query, self.metric(metric).name, status, most)
 
+    def numbers(self, metric: str, name: str) -> list[float]:
+        """The numbers that a metric's scores have under this name in their metadata."""
+        query = (
+            "SELECT json_extract(metadata, ?2) FROM scores WHERE metric = ?1 AND status = 'scored' "
+            "AND instr(metadata, ?3) AND json_type(metadata, ?2) IN ('integer', 'real')"
+        )
+        rows = self._file.rows(query, self.metric(metric).name, f'$."{name}"', name)
+        return [number for (number,) in rows]
+
     def problems(self) -> list[ProblemRecord]:
         rows = self._file.rows("SELECT file, line, cause, whole_file FROM problems ORDER BY rowid")
         return [ProblemRecord(file, line, cause, bool(whole)) for file, line, cause, whole in rows]
@@ -270,8 +307,7 @@ class Run:
 
     def keep(self, name: str, value: Any) -> None:
         """Store a JSON value with the run, in place of an earlier one of that name."""
-        with self._file.writing() as connection:
-            keep(connection, name, value)
+        self._file.keep(name, value)
 
     @cached_property
     def _metrics(self) -> dict[str, MetricInfo]:
@@ -286,8 +322,9 @@ class Run:
     def _pooled_score(self) -> Callable[[Row], MetricScore]:
         return lru_cache(_PAGE)(self._score)
 
-    def _is_checked(self) -> bool:
-        return bool(self._file.rows("SELECT 1 FROM checks LIMIT 1"))
+    def _is_checked(self, info: MetricInfo) -> bool:
+        checked = self._file.rows("SELECT DISTINCT metric FROM checks")
+        return any(name in (info.name, *info.derived_from) for (name,) in checked)
 
     def _cases(self) -> tuple[dict[int, str], bool]:
         """By position, and whether any repeats."""
@@ -298,22 +335,23 @@ class Run:
             known["cases"] = cases, len(set(cases.values())) < len(cases)
         return known["cases"]  # type: ignore[no-any-return]
 
-    def _column(self, info: MetricInfo, own: bool) -> Column:
+    def _column(self, info: MetricInfo, own: bool, ranges: bool = True) -> Column:
         query = "SELECT 1 FROM overridden WHERE metric = ? LIMIT 1"
         known, table = self._file.memory(), _table(own and bool(self._file.rows(query, info.name)))
         column: Column | None = known.get((info.name, table))
         if column is None:
             with self._file.reading:
-                column = Column(self._file, table, info, self.info)
-            if len(column.pooled) <= _MOST_REMEMBERED:
+                column = Column(self._file, table, info, self.info, ranges)
+            columns = (each for each in (column, *known.values()) if isinstance(each, Column))
+            if ranges and sum(len(each.pooled) for each in columns) <= _MOST_REMEMBERED:
                 known[info.name, table] = column
         return column
 
-    def _poolable(self, info: MetricInfo, own: bool) -> Column | None:
+    def _poolable(self, info: MetricInfo, own: bool, ranges: bool = True) -> Column | None:
         """None where a conversation's case, its place in a sample or its other scores matter."""
-        if self._cases()[1] or (not own and self.whole._is_checked()):
+        if self._cases()[1] or (not own and self.whole._is_checked(info)):
             return None
-        column = self._column(info, own)
+        column = self._column(info, own, ranges)
         return None if _inherits(info, column) else column
 
     def _observed(self, info: MetricInfo, own: bool = False) -> list[Observation]:
@@ -347,13 +385,16 @@ class Run:
 class _Part(Run):
     def __init__(self, whole: Run, chosen: Selection) -> None:
         self.path, self.info, self._whole = whole.path, whole.info, whole
-        self._untimely = chosen.untimely
+        self._positions, self._untimely = chosen.positions, chosen.untimely
         self._file = RunFilePart(whole._file, chosen.positions)
         self.selection = "; of those, ".join(filter(None, [whole.selection, chosen.description]))
 
     @property
     def whole(self) -> Run:
         return self._whole.whole
+
+    def records(self) -> Sequence[ConversationRecord]:
+        return [each for each in self._whole.records() if each.position in self._positions]
 
     def problems(self) -> list[ProblemRecord]:
         return [problem for problem, _ in self.placed_problems()]
@@ -377,7 +418,7 @@ def _inherits(info: MetricInfo, column: Column) -> bool:
     return is_judged_rate and any(map(states_no_basis, column.pooled))
 
 
-def _conversation(row: Any) -> ConversationRecord:
+def _conversation(row: Any, parse: Callable[[str], Any] = from_json) -> ConversationRecord:
     position, id_, generated, case, opening, started, passed, metadata, labels, content, batch = row
     return ConversationRecord(
         position,
@@ -387,8 +428,8 @@ def _conversation(row: Any) -> ConversationRecord:
         opening,
         datetime.fromisoformat(started) if started else None,
         bool(passed),
-        from_json(metadata),
-        from_json(labels),
+        parse(metadata),
+        parse(labels),
         content,
         batch,
     )

@@ -1,15 +1,19 @@
 """A run as others may see it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+
+from pydantic_core import to_json
 
 from uaef.models import AgentTrace, MetricScore, Status
 from uaef.privacy import Masker, Placeholders, Redact, might_be_private
 from uaef.runs.records import ConversationRecord, ProblemRecord
 from uaef.runs.run import Made, Run
 from uaef.runs.selection import Time, Where
+
+_SCREENED_AT_ONCE = 50  # records
 
 
 class SharedRun(Run):
@@ -26,7 +30,7 @@ class SharedRun(Run):
         shows = show_contact_details and run.info.settings.get("redact") != "all"
         self._redact: Redact = beside._redact if beside else "default" if shows else "all"
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
-        self._records = {each.position: self._masked(each) for each in run.conversations()}
+        self._records = {each.position: each for each in self._masked_records(run.records())}
         self._masker_of = lru_cache(maxsize=1)(self._read)
         told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
         self.info = run.info.model_copy(update=self._masker().value(told))
@@ -43,6 +47,9 @@ class SharedRun(Run):
 
     def conversations(self) -> Iterator[ConversationRecord]:
         return iter(self._records.values())
+
+    def records(self) -> Sequence[ConversationRecord]:
+        return list(self._records.values())
 
     def trace(self, position: int) -> AgentTrace:
         trace = self._masker_of(position).trace
@@ -111,6 +118,12 @@ class SharedRun(Run):
         masker = self._masker(self.stored.trace(position))
         _ = masker.trace  # it then knows the values that a reason may repeat
         return masker
+
+    def _masked_records(self, stored: Sequence[ConversationRecord]) -> Iterator[ConversationRecord]:
+        for start in range(0, len(stored), _SCREENED_AT_ONCE):
+            some = stored[start : start + _SCREENED_AT_ONCE]
+            texts = to_json([(each.id, each.case_id, each.metadata, each.labels) for each in some])
+            yield from map(self._masked, some) if might_be_private(texts, self._redact) else some
 
     def _masked(self, stored: ConversationRecord) -> ConversationRecord:
         masker = self._masker()

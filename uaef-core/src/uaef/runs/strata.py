@@ -1,6 +1,7 @@
 """Draws a run's conversations at random, more often where the judge is in doubt."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from random import Random
 
@@ -36,11 +37,13 @@ def stratified_draw(
     A conversation keeps its stratum and its random number, so that a later draw from the run, even
     one that has grown, holds the earlier ones in the same order.
     """
-    seen: dict[int, str] = {}  # the stratum of each one's most doubtful score
+    members = defaultdict[str, set[int]](set)
     for metric in metrics:
-        for each in run.observations(metric, own=True):
+        for each, positions in run.pools(metric, own=True):
             if source == LABEL or (each.basis == "local" and each.score is not None):
-                seen[each.position] = max(seen.get(each.position, _SKIPPED), stratum_of(each))
+                members[stratum_of(each)].update(positions)
+    # Each is in the stratum of its most doubtful score.
+    seen = {position: each for each in sorted(members) for position in members[each]}
     like = (d for d in draws.kept(run.document) if d.source == source and d.name != STATED_RANDOM)
     earlier = next(like, None)
 

@@ -22,6 +22,7 @@ from uaef.wording import counted, listed
 _KEYS = ("intent", "topic")
 _FEWEST_DAYS, _FEWEST_MEASURED = 7, 100  # for an all-clear
 _LATEST_DAYS = 3
+_UNDATED = -1  # a last slot, which is not read
 
 
 class Alert(Printable):
@@ -101,7 +102,7 @@ class _Calendar:
         self._run, self.undated, self.bases = run, 0, set[Basis]()
         keys, places = [*dict.fromkeys([*_KEYS, *asked])], {}
         alike: dict[tuple[tuple[str, ...], ...], int] = {}
-        for record in run.conversations():
+        for record in run.records():
             if record.started_at is None:
                 self.undated += 1
                 continue
@@ -124,25 +125,27 @@ class _Calendar:
 
     def tallies(self, metric: MetricInfo) -> Tallies:
         """Of the judge's own scores: labels on some of the days would look like a change."""
-        tallies, skipped = defaultdict[Cell, dict[int, Day]](dict), Status.SKIPPED
-        pooled = self._run.observations(metric.name, pooled=True, own=True)
-        if all(each.status is skipped for each in pooled):
-            return tallies
-        by_place = self._run.observations_by(metric.name, self._places, own=True)
-        for slot, observations in by_place.items():
-            cell, number = self._slots[slot]
-            measured, points, missing = 0, 0.0, 0
-            for each in observations:
-                if each.status is skipped:
-                    continue
-                if (value := each.value) is None:
-                    missing += each.alike
-                else:
-                    measured += each.alike
-                    points += each.alike * (value if metric.higher_is_better else 1 - value)
-                    self.bases.add(each.basis)
-            if measured or missing:
-                tallies[cell][number] = Day(measured, points, missing)
+        measured, points, missing = ([0.0] * (len(self._slots) + 1) for _ in range(3))
+        for each, positions in self._run.pools(metric.name, own=True, ranges=False):
+            if each.status is Status.SKIPPED:
+                continue
+            slots = [self._places.get(position, _UNDATED) for position in positions]
+            if (value := each.value) is None:
+                for slot in slots:
+                    missing[slot] += 1
+                continue
+            value = value if metric.higher_is_better else 1 - value
+            for slot in slots:
+                measured[slot] += 1
+                points[slot] += value
+            if max(slots) != _UNDATED:
+                self.bases.add(each.basis)
+        tallies = defaultdict[Cell, dict[int, Day]](dict)
+        for (cell, number), size, total, lacking in zip(
+            self._slots, measured, points, missing, strict=False
+        ):
+            if size or lacking:
+                tallies[cell][number] = Day(size, total, lacking)
         return tallies
 
 
@@ -190,8 +193,8 @@ def _missing(run: Run) -> Iterator[str]:
         latest = run.select(since=f"{_LATEST_DAYS}d")
         problems = latest.problems()
         # They are weighed against all that was read with them, which may span more days.
-        batches = {record.batch for record in latest.conversations()}
-        read = sum(record.batch in batches for record in run.conversations())
+        batches = {record.batch for record in latest.records()}
+        read = sum(record.batch in batches for record in run.records())
         if any(each.whole_file for each in problems) or too_many(len(problems), read):
             yield "Much of the latest input could not be read. `uaef show --details` lists it."
 

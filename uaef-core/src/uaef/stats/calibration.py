@@ -86,7 +86,7 @@ def calibrate(
             stored.add_checks(_checks(stored, given, random))
         if stored.problems() or not stored.is_complete:
             calibration.notes.append("The ranges allow for any score in what could not be read.")
-        ids = {record.position: record.id for record in stored.conversations()}
+        ids = {record.position: record.id for record in stored.records()}
         for info in stored.info.metrics:
             if found := _calibrate(stored, info, ids):
                 calibration.put(info, found)

@@ -100,7 +100,7 @@ def case_keys(observations: Sequence[Observation]) -> list[Hashable] | None:
 def independent(observations: Sequence[Observation]) -> float:
     """How many independent conversations they are worth, if a case's trials all end alike."""
     cases = case_keys(observations)
-    return moments([0.0] * len(cases), cases).size if cases else len(observations)
+    return moments([0.0] * len(cases), cases).size if cases else sum(e.alike for e in observations)
 
 
 def is_all_labelled(relevant: Sequence[Observation]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -40,7 +41,8 @@ class Grouping:
     def __init__(self, run: Run, by: str | Sequence[str]) -> None:
         self._keys = keys = [*dict.fromkeys([by] if isinstance(by, str) else by)]
         self._run, self.key = run, _CROSS.join(keys)
-        self._values = {record.position: _cells(record, keys) for record in run.conversations()}
+        shared = cache(lambda cells: cells)  # one object a group, and not one a conversation
+        self._values = {record.position: shared(_cells(record, keys)) for record in run.records()}
         sizes = Counter(cell for cells in self._values.values() for cell in cells)
         for place, key in enumerate(keys):
             if {cell[place] for cell in sizes} == {NO_VALUE}:

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,14 +42,15 @@ class GivenLabels(NamedTuple):
     """On the rows that were left out."""
 
 
-def references(run: Run) -> dict[int, str]:
+def references(run: Run, wanted: Container[int] | None = None) -> dict[int, str]:
     """A name for each conversation that no spreadsheet takes for a number or a date."""
-    seen: Counter[str] = Counter()
+    seen: dict[str, int] = {}
     names = {}
-    for record in run.conversations():
-        seen[record.id] += 1
-        digest = hashlib.sha256(f"{seen[record.id]} {record.id}".encode()).hexdigest()
-        names[record.position] = f"ref_{digest[:12]}"
+    for record in run.records():
+        seen[record.id] = count = seen.get(record.id, 0) + 1
+        if wanted is None or record.position in wanted:
+            digest = hashlib.sha256(f"{count} {record.id}".encode()).hexdigest()
+            names[record.position] = f"ref_{digest[:12]}"
     return names
 
 
@@ -62,7 +63,7 @@ def anonymous_reference(run: Run, position: int) -> str:
 def read_labels(run: Run, source: LabelSource) -> GivenLabels:
     by_reference = {name: [position] for position, name in references(run).items()}
     by_id: dict[str, list[int]] = {}
-    for record in run.conversations():
+    for record in run.records():
         by_reference[anonymous_reference(run, record.position)] = [record.position]
         for spelling in {record.id.strip(), inert(record.id).strip()}:  # as given, as exported
             by_id.setdefault(spelling, []).append(record.position)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from functools import cache
 from math import ceil, fsum
 
 from pydantic import BaseModel, Field
@@ -10,10 +11,11 @@ from pydantic import BaseModel, Field
 from uaef.errors import UsageError
 from uaef.models import Status
 from uaef.runs import Observation, Run
+from uaef.runs.column import Pool
 from uaef.runs.draws import FEWEST, Draw
 from uaef.runs.strata import expected, record, stratified_draw
 from uaef.stats.correction import band
-from uaef.stats.figures import applicable, independent
+from uaef.stats.figures import independent
 from uaef.stats.intervals import Z95, Interval, Moments
 from uaef.stats.source import RunSource, opened
 from uaef.stats.stratified import Cell, reach, with_chance
@@ -69,7 +71,7 @@ def draw_sample(
         if seed is None:
             seed = earlier.seed if earlier else 0
         names = list({stored.metric(name).name: None for name in metrics}) or _judged(stored)
-        ids = {each.position: each.id for each in stored.conversations()}
+        ids = {each.position: each.id for each in stored.records()}
         sample = Sample(ids=[], positions=[], metrics=names, seed=seed, conversations=len(ids))
         sample.precision = precision or (earlier or sample).precision
         draw = stratified_draw(stored, sample.name, names, seed)
@@ -108,9 +110,9 @@ class Outlook:
         names = {*metrics, *(name for name in under if set(under[name]) <= set(metrics))}
         self._most = len(draw.queue)
         self._rates = [
-            _Forecast(draw, own, run.observations(name))
+            _Forecast(draw, own, run.observations(name, pooled=True))
             for name in names
-            if (own := applicable(run.observations(name, own=True)))
+            if (own := [p for p in run.pools(name, own=True) if p[0].status is not Status.SKIPPED])
         ]
 
     def after(self, labelled: int) -> float:
@@ -124,12 +126,16 @@ class Outlook:
 
 
 class _Forecast:
-    def __init__(self, draw: Draw, own: Sequence[Observation], now: Sequence[Observation]) -> None:
-        cell_of = {each.position: (draw.stratum(each.position), band(each.value)) for each in own}
+    def __init__(self, draw: Draw, own: Sequence[Pool], now: Sequence[Observation]) -> None:
         guesses: defaultdict[Hashable, list[float]] = defaultdict(list)
         labels: defaultdict[Hashable, list[float]] = defaultdict(list)
-        for each in own:
-            guesses[cell_of[each.position]].append(expected(each))
+        cell_of: dict[int, Hashable] = {}
+        cells = cache(lambda *cell: cell)  # one object a cell, and not one a conversation
+        for each, positions in own:
+            level, guess = band(each.value), expected(each)
+            for position in positions:
+                cell_of[position] = cell = cells(draw.stratum(position), level)
+                guesses[cell].append(guess)
         for each in now:
             if each.status is Status.SCORED and any(p.drawn and p.checked for p in each.sampled):
                 labels[cell_of[each.position]].append(each.score or 0.0)
@@ -140,11 +146,10 @@ class _Forecast:
             )
             for key, each in guesses.items()
         }
-        keys = {key: key for key in guesses}  # one object a cell, and not one a conversation
-        self._queue = [keys.get(cell_of.get(position)) for position in draw.queue]
-        self._size = len(own)
+        self._queue = [*map(cell_of.get, draw.queue)]
+        self._size = len(cell_of)
         mean = fsum(size * mean for size, mean in self._cells.values()) / self._size
-        self._run = Moments(mean, mean * (1 - mean), independent(own))
+        self._run = Moments(mean, mean * (1 - mean), independent([each for each, _ in own]))
 
     def after(self, labelled: int) -> float:
         drawn: Counter[Hashable] = Counter(self._queue[:labelled])

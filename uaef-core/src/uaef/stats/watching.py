@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, partial
 from typing import NamedTuple
 
-from uaef.stats.falls import Day, Fall, Series, Share, Sums, baseline_of, drop, summed
+from uaef.stats.falls import Day, Fall, Series, Share, Sums, baseline_of, drop
 from uaef.stats.intervals import ALPHA
 
 OVERALL = "overall"
@@ -84,11 +84,13 @@ class WatchedRate:
         self.series = {group: Series(self.days_of(cells)) for group, cells in self.cells.items()}
 
     def days_of(self, cells: Iterable[Cell]) -> list[Day]:
-        days: list[list[Day]] = [[] for _ in range(self._days)]
+        measured, points, missing = ([0.0] * self._days for _ in range(3))
         for cell in cells:
-            for number, day in self._tallies[cell].items():
-                days[number].append(day)
-        return [*map(summed, days)]
+            for number, (size, total, lacking) in self._tallies[cell].items():
+                measured[number] += size
+                points[number] += total
+                missing[number] += lacking
+        return [*map(Day, measured, points, missing)]
 
     def parts(self) -> dict[str, float]:
         """Of the chance of a false alarm. Half is for the whole run. Half of the rest goes by size,

@@ -18,7 +18,7 @@ _LONGEST_DETAIL = 1_000
 def sheet_lines(run: Run, sample: Sample) -> Iterator[str]:
     """With the labels that the run already holds filled in."""
     yield csv_line([*COLUMNS, "question", "transcript", REFERENCE])
-    names = references(run)
+    names = references(run, set(sample.positions))
     questions = {name: run.metric(name).description for name in sample.metrics}
     given = {
         (check.position, check.metric): "n/a" if check.score is None else f"{check.score:g}"

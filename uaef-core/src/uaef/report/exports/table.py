@@ -29,7 +29,7 @@ def table(run: RunSource) -> Columns:
 
 def _about(run: Run) -> tuple[list[int], Columns, Columns, Columns]:
     """The positions, and the columns of our own, of labels and of metadata."""
-    records = list(run.conversations())
+    records = run.records()
     times = [record.started_at for record in records]
     columns: Columns = {
         "id": [record.id for record in records],
@@ -69,7 +69,7 @@ def _scores(run: Run, positions: list[int]) -> Iterator[tuple[str, list[Any]]]:
     """The metrics, and then what tells why a score is missing."""
     details: Columns = {}
     for metric in run.info.metrics:
-        found = {each.position: each for each in run.observations(metric.name)}
+        found = run.observations_at(metric.name)
         seen = [found[position] for position in positions]
         yield metric.name, [each.score for each in seen]
         details[f"{metric.name}_status"] = [each.status.value for each in seen]

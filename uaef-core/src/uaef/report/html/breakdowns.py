@@ -70,7 +70,7 @@ class Trend(NamedTuple):
 class Breakdowns:
     def __init__(self, survey: Survey, metric: MetricSummary, by: str | None) -> None:
         self._survey, self.metric = survey, metric
-        self._seen = {each.position: each for each in survey.observations(metric.info.name)}
+        self._seen = survey.observations_at(metric.info.name)
         self.fields: dict[str, tuple[list[Part], Part | None]] = {}
         """`by`, then the fields that divide the run into groups worth comparing."""
         if by and by.casefold() not in _UNITS:
@@ -160,20 +160,19 @@ class Distribution(NamedTuple):
 
 
 def distribution(metric: MetricInfo, survey: Survey) -> Distribution:
-    observations = survey.observations(metric.name)
-    name = survey.names[metric.name]
-    graded = any(each.score not in (None, 0, 1) for each in observations)
-    members = defaultdict(list)
-    for each in observations:
-        members[_label(each, graded)].append(each)
+    pools, name = list(survey.pools(metric.name)), survey.names[metric.name]
+    graded = any(each.score not in (None, 0, 1) for each, _ in pools)
+    members, positions = defaultdict(list), defaultdict[str, list[int]](list)
+    for each, alike in pools:
+        members[label := _label(each, graded)].append(each)
+        positions[label] += alike
 
     def slice_of(label: str) -> Slice:
-        positions = (each.position for each in members[label])
-        return Slice(survey.add_filter(name, label, positions), _tone(members[label]))
+        return Slice(survey.add_filter(name, label, positions[label]), _tone(members[label]))
 
     bins = [*map(slice_of, _BINS)] if graded else []
     rows = [slice_of(label) for label in _ROWS if members[label]]
-    return Distribution(metric, len(observations), bins, rows)
+    return Distribution(metric, sum(map(len, positions.values())), bins, rows)
 
 
 def _label(seen: Observation, graded: bool) -> str:

@@ -27,9 +27,10 @@ class LinkedSection(NamedTuple):
 
 def link_sections(sections: Sequence[Section], survey: Survey) -> list[LinkedSection]:
     records = survey.records.values()
-    by_id = defaultdict(list)
+    by_id, mentioned = defaultdict(list), {*_mentioned_ids(sections)}
     for record in records:
-        by_id[record.id].append(record.position)
+        if record.id in mentioned:
+            by_id[record.id].append(record.position)
     grouped = cache(survey.grouped)
 
     def having(field: str, value: str) -> set[int]:
@@ -62,6 +63,16 @@ def link_sections(sections: Sequence[Section], survey: Survey) -> list[LinkedSec
         for each in sections
         if each.blocks
     ]
+
+
+def _mentioned_ids(sections: Sequence[Section]) -> Iterator[str]:
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Bars):
+            yield from (id_ for bar in block.bars[:MOST_ROWS] for id_ in bar.ids)
+        elif isinstance(block, Table):
+            yield from _linked_ids(block)
+            for row in block.full_rows()[:MOST_ROWS]:
+                yield from (*row.ids, str(row.cells[0]) if row.cells else "")
 
 
 def _linked_ids(table: Table) -> Iterator[str]:

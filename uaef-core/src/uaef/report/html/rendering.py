@@ -65,8 +65,9 @@ def render(data: dict[str, Any], conversations: list[bytes], **parts: Any) -> li
         **parts,
     )
     before, _, after = page.encode(errors="replace").partition(_DATA.encode())
-    listed = [b',"conversations":[', b",".join(conversations), b"]}"]
-    return [before, embedded(data).removesuffix(b"}"), *listed, after]
+    listed = [piece for each in conversations for piece in (b",", each)][1:]
+    start = embedded(data).removesuffix(b"}") + b',"conversations":['
+    return [before, start, *listed, b"]}", after]
 
 
 def embedded(value: Any) -> bytes:

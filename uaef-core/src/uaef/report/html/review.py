@@ -49,8 +49,9 @@ def sample_to_review(run: Run) -> tuple[Sample | None, list[str]]:
 
 def review(run: SharedRun, sample: Sample | None, survey: Survey, selection: Selection) -> Data:
     """Where a queue does not fit, the page holds its leading part, which is random too."""
-    names = references(run)
-    for record in run.stored.conversations():
+    sampled = [(p, to_label(run.stored, sample, p)) for p in sample.positions] if sample else []
+    names = references(run, {*dict(sampled), *survey.undecided})
+    for record in run.stored.records():
         if record.position in names and record.id != run.record(record.position).id:
             names[record.position] = anonymous_reference(run, record.position)
     # A label from the other queue stays unseen: it would tell that the judge was unsure.
@@ -69,7 +70,6 @@ def review(run: SharedRun, sample: Sample | None, survey: Survey, selection: Sel
         ]
         return selection.hold(position) | {"ref": names[position], "questions": questions}
 
-    sampled = [(p, to_label(run.stored, sample, p)) for p in sample.positions] if sample else []
     drawn = [(position, metrics) for position, metrics in sampled if metrics]
     undecided = sorted(survey.undecided.items())
     Random(0).shuffle(undecided)

@@ -1,6 +1,5 @@
 """Takes conversations into the page until it is full."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from heapq import nsmallest
 from itertools import chain, islice, zip_longest
@@ -43,10 +42,12 @@ class Selection:
         self._latest: Latest = {}
         self._prompts: dict[str, int] = {}
         """Each system prompt is held once, since most conversations share theirs."""
-        self._filters: defaultdict[int, list[int]] = defaultdict(list)
+        self._filters = [0] * (max(survey.records, default=-1) + 1)
+        """By position, a bit for each filter that holds it."""
         for each in survey.filters:
+            bit = 1 << each.number
             for position in each.positions:
-                self._filters[position].append(each.number)
+                self._filters[position] |= bit
 
     def within(
         self, share: float, items: Iterable[Item], take: Callable[[Item], Data]
@@ -69,7 +70,9 @@ class Selection:
                 "position": position,
                 "result": survey.result(position),
                 "labels": [self._label(*pair) for pair in labels],
-                "filters": self._filters[position],
+                "filters": [
+                    n for n, bit in enumerate(f"{self._filters[position]:b}"[::-1]) if bit == "1"
+                ],
             }
             self._held[position] = embedded(self._read(self._run, position, more))
             self._used += len(self._held[position])
@@ -85,7 +88,7 @@ class Selection:
         filters, rank = self._survey.filters, self._survey.rank.__getitem__
         examples = in_turn(nsmallest(_EXAMPLES_PER_FILTER, f.positions, key=rank) for f in filters)
         self._take(map(self.hold, examples), 0.3)
-        self._take(map(self.hold, self._survey.rank), 1)
+        self._take(map(self.hold, self._survey.order), 1)
         for waiting, taken in self._lists:
             taken += self._take(waiting, 1)
         data = {

@@ -4,14 +4,15 @@ A bar or a menu item stands for a filter that is worked out here, so a click sho
 """
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from uaef.models import Status
 from uaef.report.html.names import Names
 from uaef.report.text import cut
 from uaef.runs import MetricInfo, Observation, Run
+from uaef.runs.column import Pool
 from uaef.stats.groups import group_values
 
 _RESULTS = ("failed", "not measured", "passed")
@@ -33,42 +34,47 @@ class Filter(NamedTuple):
 class Survey:
     def __init__(self, run: Run) -> None:
         self._run, self.names = run, Names(run.info.metrics)
-        self.records = {record.position: record for record in run.conversations()}
+        self.records = {record.position: record for record in run.records()}
         self.filters: list[Filter] = []
         self.undecided: defaultdict[int, list[str]] = defaultdict(list)
         """The metrics that each conversation left undecided."""
         self._failed: set[int] = set()
-        self._harm: defaultdict[int, float] = defaultdict(float)
-        """Each one's part in the rates of which less is better."""
-        self._total: defaultdict[int, float] = defaultdict(float)
-        self._count: Counter[int] = Counter()
+        size = max(self.records, default=-1) + 1
+        self._harm, self._total, self._count = (array("d", bytes(8 * size)) for _ in range(3))
+        """By position: its part in the rates of which less is better, and its other scores."""
         self._behind: dict[str, Filter] = {}
-        unmeasured = set()
+        unmeasured = set[int]()
         for metric in run.info.metrics:
-            observations = self.observations(metric.name)
-            self._behind[metric.name] = self._telling(metric, observations)
-            for seen in observations:
+            telling: list[int] = []
+            for seen, positions in self.pools(metric.name):
                 if seen.status in (Status.UNDECIDED, Status.ERROR):
-                    unmeasured.add(seen.position)
-                if metric.kind != "rate":
-                    self._note(metric.name, seen)
-                elif metric.higher_is_better is False:
-                    self._harm[seen.position] += seen.score or 0
-        self.rank = {p: rank for rank, p in enumerate(sorted(self.records, key=self._badness))}
-        """By position, with the worst first."""
+                    unmeasured.update(positions)
+                if seen.score if metric.kind == "rate" else seen.passed is False:
+                    telling += positions
+                self._note(metric, seen, positions)
+            label = "yes" if metric.kind == "rate" else "failed"
+            self._behind[metric.name] = self.add_filter(self.names[metric.name], label, telling)
+        results = {position: self.result(position) for position in self.records}
         self.results = {
-            name: self.add_filter("Result", name, (p for p in self.rank if self.result(p) == name))
+            name: self.add_filter("Result", name, (p for p in results if results[p] == name))
             for name in _RESULTS
         }
+        self.order = self._worst_first()
+        self.rank = {position: rank for rank, position in enumerate(self.order)}
         self.unmeasured = self.add_filter("Scores", "undecided or in error", unmeasured)
 
     def behind(self, metric: str) -> Filter:
         """Those that count towards a rate, or that failed a metric."""
         return self._behind[metric]
 
-    def observations(self, metric: str) -> list[Observation]:
+    def pools(self, metric: str) -> Iterator[Pool]:
         """Only of the conversations surveyed, since a run that is under way keeps growing."""
-        return [each for each in self._run.observations(metric) if each.position in self.records]
+        for seen, positions in self._run.pools(metric):
+            if surveyed := [*filter(self.records.__contains__, positions)]:
+                yield seen, surveyed
+
+    def observations_at(self, metric: str) -> dict[int, Observation]:
+        return self._run.observations_at(metric)
 
     def result(self, position: int) -> str:
         if self.records[position].passed:
@@ -90,22 +96,25 @@ class Survey:
         self.filters.append(made)
         return made
 
-    def _telling(self, metric: MetricInfo, observations: Sequence[Observation]) -> Filter:
+    def _note(self, metric: MetricInfo, seen: Observation, positions: Sequence[int]) -> None:
         if metric.kind == "rate":
-            label, chosen = "yes", (each for each in observations if each.score)
-        else:
-            label, chosen = "failed", (each for each in observations if each.passed is False)
-        return self.add_filter(self.names[metric.name], label, (each.position for each in chosen))
-
-    def _note(self, metric: str, seen: Observation) -> None:
-        if seen.status is Status.UNDECIDED:
-            self.undecided[seen.position].append(metric)
+            for position in positions if seen.score and metric.higher_is_better is False else ():
+                self._harm[position] += seen.score or 0
+            return
+        for position in positions if seen.status is Status.UNDECIDED else ():
+            self.undecided[position].append(metric.name)
         if seen.passed is False:
-            self._failed.add(seen.position)
+            self._failed.update(positions)
         if (value := seen.value) is not None:
-            self._total[seen.position] += value
-            self._count[seen.position] += 1
+            for position in positions:
+                self._total[position] += value
+                self._count[position] += 1
 
-    def _badness(self, position: int) -> tuple[float, int, float]:
-        mean = self._total[position] / count if (count := self._count[position]) else 1
-        return -self._harm.get(position, 0), _RESULTS.index(self.result(position)), mean
+    def _worst_first(self) -> list[int]:
+        """By harm, then by result, then by the mean score."""
+
+        def mean(position: int) -> float:
+            return self._total[position] / count if (count := self._count[position]) else 1
+
+        by_result = (p for each in self.results.values() for p in sorted(each.positions, key=mean))
+        return sorted(by_result, key=self._harm.__getitem__, reverse=True)
