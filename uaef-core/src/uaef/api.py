@@ -1,5 +1,6 @@
 """Evaluate conversations from Python."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict, Unpack
 
@@ -115,11 +116,13 @@ class _Batch:
         if len(truths) != len(read):
             raise UsageError(f"There are {len(read)} traces but {len(truths)} ground truths.")
         passages, _ = read_documents(list(context) if isinstance(context, tuple) else context)
-        repeats, self.jobs = Repeats(), list[Job]()
+        repeats, jobs = Repeats(), deque[Job]()
         for position, (trace, given) in enumerate(zip(read, truths, strict=True)):
             masker, truth = Masker(trace, plan.redact), checked_ground_truth(given)
-            job = Job(position, trace, masker, truth, passages, repeat=repeats.label(trace))
-            self.jobs.append(job)
+            jobs.append(Job(position, trace, masker, truth, passages, repeat=repeats.label(trace)))
+        # Each is let go once it is scored, and with it the masked copy of its conversation.
+        self.jobs = (jobs.popleft() for _ in read)
+        self._count = len(read)
         self.scheduler = LocalScheduler(plan)
         self._done: dict[int, EvaluationResult] = {}
 
@@ -127,7 +130,7 @@ class _Batch:
         self._done[job.position] = result
 
     def results(self) -> Results:
-        results = Results(self._done[position] for position in range(len(self.jobs)))
+        results = Results(self._done[position] for position in range(self._count))
         results.usage, results.stopped = self.scheduler.usage, self.scheduler.stopped
         return results
 
