@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 import urllib3
@@ -14,6 +14,7 @@ import urllib3
 from uaef import __version__
 from uaef.errors import UsageError
 from uaef.proxies import is_direct
+from uaef.urls import login_in
 
 _POOL_SIZE = 1024  # connections are opened on demand, so the caller sets how many
 _CONNECT_SECONDS = 10
@@ -120,9 +121,3 @@ class HttpClient:
         too_large = len(content) > limit
         body = bytes(content[:_CHUNK] if too_large else content)
         return Response(response.status, response.headers, body, too_large)
-
-
-def login_in(url: str) -> str | None:
-    """The `user:password` that an address holds."""
-    parts = urlsplit(url)
-    return unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from urllib3 import make_headers
 
@@ -19,9 +18,10 @@ from uaef.bots import (
 )
 from uaef.builtin.bots.replies import TOO_LARGE, parse_body, reading
 from uaef.errors import UsageError
-from uaef.http import CertificateError, ConnectError, HttpClient, HttpError, Response, login_in
+from uaef.http import CertificateError, ConnectError, HttpClient, HttpError, Response
 from uaef.privacy import without_secrets
 from uaef.threads import DaemonThreads
+from uaef.urls import ServerUrl
 
 KEY = "UAEF_BOT_API_KEY"
 SOCKET_GRACE = 1  # seconds: the turn's deadline comes first, then the socket is closed
@@ -38,33 +38,18 @@ class Endpoint:
         headers: Mapping[str, str] | None = None,
         secrets: Iterable[str] = (),
     ) -> None:
-        url = url.strip()
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid:
-            raise UsageError("The bot's address must be a URL such as http://localhost:8000.")
-        self._host = parts.netloc.rpartition("@")[2]
-        self.address = f"{parts.scheme}://{self._host}{parts.path.rstrip('/')}"
-        """Without the credentials that a URL can hold."""
-        self._query = parts.query
+        self._url = ServerUrl(url, "The bot's address must be a URL such as http://localhost:8000.")
+        self._host, self.address = self._url.host, self._url.address
         key = os.environ.get(KEY, "").strip() if headers is None else ""
         self._advice = f"set {KEY}" if headers is None else "check the template's headers"
-        login = make_headers(basic_auth=login_in(url))
+        login = make_headers(basic_auth=self._url.login)
         given = login or ({"authorization": f"Bearer {key}"} if key else {})
         given |= {name.lower(): value for name, value in (headers or {}).items()}
         for name, value in given.items():
             if not (value.isascii() and value.isprintable()):
                 raise UsageError(f"The header {name} has a character that cannot be sent.")
         self._headers = {"content-type": "application/json"} | given
-        self._secrets = [
-            *secrets,
-            *given.get("authorization", "").split()[-1:],
-            unquote(parts.password or ""),
-            *(value for _, value in parse_qsl(parts.query)),
-        ]
+        self._secrets = [*secrets, *given.get("authorization", "").split()[-1:], *self._url.secrets]
         self._tokens = [s for s in self._secrets if len(s) >= _TOKEN_LENGTH and "://" not in s]
         self._timeout = options.timeout + SOCKET_GRACE
         self._http, self._threads = HttpClient(self.address), DaemonThreads()
@@ -72,7 +57,7 @@ class Endpoint:
 
     def url(self, path: str = "") -> str:
         """The address with `path` at its end, whether or not the user typed that too."""
-        return f"{self.address.removesuffix(path)}{path}?{self._query}".removesuffix("?")
+        return self._url.with_query(self.address.removesuffix(path) + path)
 
     async def request(
         self, method: str, url: str, body: Any = None, headers: Mapping[str, str] | None = None

@@ -6,10 +6,8 @@ import os
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 from uaef.builtin.services.service import JSON, Service, bearer, says_too_long
-from uaef.errors import UsageError
 from uaef.judges import (
     FatalJudgeError,
     JudgeError,
@@ -19,6 +17,7 @@ from uaef.judges import (
     SetupError,
 )
 from uaef.privacy import without_secrets
+from uaef.urls import ServerUrl
 
 if TYPE_CHECKING:
     from uaef.http import HttpClient, Response
@@ -31,27 +30,19 @@ class OpenAIServer(Service):
     ca_variable = "SSL_CERT_FILE"
 
     def __init__(self, base_url: str | None, api_key: str | None) -> None:
-        self._base_url = (base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI).strip()
+        self._base_url = base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI
         self._given_url, self._given_key = base_url, api_key
-        try:
-            self._url = url = urlsplit(self._base_url)
-            valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            valid = False
-        if not valid:
-            raise UsageError(
-                "OPENAI_BASE_URL must be an address such as http://localhost:11434/v1."
-            )
-        self._host = url.netloc.rpartition("@")[2]
-        self.address = f"{url.scheme}://{self._host}{url.path.rstrip('/')}"
-        """Without the credentials that a URL can hold."""
+        self._url = url = ServerUrl(
+            self._base_url, "OPENAI_BASE_URL must be an address such as http://localhost:11434/v1."
+        )
+        self._host, self.address = url.host, url.address
         query = hashlib.sha256(url.query.encode()).hexdigest()[:8] if url.query else ""
         self.identity = f"{self.address} {query}".strip()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Credentials from the environment stay behind: a worker reads its own.
-        may_hold_some = self._url.username is not None or self._url.query
-        return type(self), (self._given_url if may_hold_some else self._base_url, self._given_key)
+        url = self._given_url if self._url.may_hold_secrets else self._base_url
+        return type(self), (url, self._given_key)
 
     def connect(self) -> "HttpClient":
         from uaef.http import HttpClient
@@ -59,11 +50,10 @@ class OpenAIServer(Service):
         return HttpClient(self.address)
 
     def prepare(self, path: str, content: bytes) -> tuple[str, dict[str, str]]:
-        return f"{self.address}/{path}?{self._url.query}".removesuffix("?"), self._headers
+        return self._url.with_query(f"{self.address}/{path}"), self._headers
 
     def failure(self, response: "Response") -> JudgeError:
-        status, in_query = response.status, [value for _, value in parse_qsl(self._url.query)]
-        secrets = [self._key, unquote(self._url.password or ""), *in_query]
+        status, secrets = response.status, [self._key, *self._url.secrets]
         text = without_secrets(response.body.decode(errors="replace"), secrets)
         said = f"{self._host} answered {status}: {_message_in(text)}".rstrip(":. ")
         if 300 <= status < 400:
@@ -96,9 +86,7 @@ class OpenAIServer(Service):
     def _headers(self) -> dict[str, str]:
         from urllib3 import make_headers
 
-        from uaef.http import login_in
-
-        if login := login_in(self._base_url):
+        if login := self._url.login:
             return JSON | make_headers(basic_auth=login)
         if self._key:
             return bearer(self._key, "OPENAI_API_KEY")
