@@ -15,10 +15,10 @@ import pytest
 
 from tests.support.cli import write_jsonl
 from tests.support.judge_server import JudgeServer, Raw
-from tests.support.judging import ask
+from tests.support.judging import Rating, ask, chat
 from uaef.api import evaluate
 from uaef.builtin.services import encoder
-from uaef.judges import JudgeReply, JudgeRequest, resolve_judge
+from uaef.judges import JudgeReply, JudgeRequest, Question, resolve_judge
 from uaef.metrics import get_metric
 from uaef.proxies import is_direct
 
@@ -150,6 +150,14 @@ def test_plain_text_is_asked_for_with_the_prompt_alone(serve, spec):
     (request,) = server.requests
     assert (reply.text, request.blocks) == ("Bonjour.", [{"text": "Greet me."}])
     assert not request.body.keys() & {"outputConfig", "toolConfig", "response_format"}
+
+
+def test_half_an_emoji_anywhere_in_a_question_is_no_obstacle(serve, spec):
+    server, half = serve(), "a\ud83d"
+    call = {"name": half, "arguments": {half: half}, "result": {half: [half]}}
+    question = Question(half, Rating, {half: half})
+    assert ask(resolve_judge(spec), chat(half, tool_calls=[call]), question).verdict.score == 90
+    assert server.requests[0].prompt.count("a?") == 9
 
 
 def test_a_key_that_cannot_be_sent_is_not_shown(serve, monkeypatch, spec):

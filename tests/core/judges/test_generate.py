@@ -51,6 +51,13 @@ def test_made_up_data_can_go_and_come_unmasked():
     assert judge.requests[0].prompt == f"Your card is {CARD}."
 
 
+@pytest.mark.parametrize("mask", [True, False])
+def test_any_script_arrives_whole_and_half_an_emoji_is_no_obstacle(serve, spec, mask):
+    server = serve("Hello.")
+    assert generate(spec, "返金 😀 \ud83d", system="é \ud83d", mask=mask)[0] == "Hello."
+    assert server.requests[0].prompt == "é ?\n\n返金 😀 ?"
+
+
 def test_a_reply_type_is_asked_for_and_validated(serve, spec):
     server = serve({"name": "Refunds", "size": 0}, {"name": "Refunds", "size": 3})
     replies = [generate(spec, reply_type=Topic)[0] for _ in "12"]

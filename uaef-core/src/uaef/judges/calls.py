@@ -28,6 +28,7 @@ from uaef.judges.protocol import (
 from uaef.judges.question import Answer, Question, Verdict
 from uaef.judges.rendering import render_conversation, render_material
 from uaef.privacy import Masker
+from uaef.privacy.patterns import mended
 
 if TYPE_CHECKING:
     from uaef.judges.session import Conversation
@@ -107,8 +108,9 @@ class Generation(Call[Any]):
         return usual, Tokens(size + _FRAMING_TOKENS, most)  # no token is under a byte
 
     async def send(self) -> JudgeReply:
-        rubric = self.request.rubric + self._note
-        reply = await self.service.complete(replace(self.request, rubric=rubric))
+        # Text that was not masked can hold half an emoji, which has no UTF-8.
+        system, rubric = mended(self.request.system), mended(self.request.rubric + self._note)
+        reply = await self.service.complete(replace(self.request, system=system, rubric=rubric))
         if len(reply.text) > LARGEST_VERDICT:  # a plugin's judge may have no limit of its own
             raise ReplyTooLargeError(LARGEST_VERDICT, billed=reply)
         return reply

@@ -67,8 +67,20 @@ class Client:
 
     async def run(self, call: Call[T]) -> T:
         """The call's result, or a `JudgeError`."""
-        if (cached := self.recall(call)) is not None:
-            return cached
+        cached = self.recall(call)
+        return await self.fetch(call) if cached is None else cached
+
+    def recall(self, call: Call[T]) -> T | None:
+        """The result, if the cache has it."""
+        if self.cache and call.key and (entry := self.cache.get(call.key)):
+            with suppress(UnusableReplyError):  # the metric has become stricter since
+                result = call.read(entry)
+                self.meter.usage.cached += call.answers_in(result)
+                return result
+        return None
+
+    async def fetch(self, call: Call[T]) -> T:
+        """The result from the service, which is then cached."""
         if self.settings.dry_run:
             self.meter.record(call.service, call.tokens()[0])
             raise NotSent
@@ -92,14 +104,6 @@ class Client:
         if self.cache and call.key:
             self.cache.put(call.key, entry)
         return result
-
-    def recall(self, call: Call[T]) -> T | None:
-        if self.cache and call.key and (entry := self.cache.get(call.key)):
-            with suppress(UnusableReplyError):  # the metric has become stricter since
-                result = call.read(entry)
-                self.meter.usage.cached += call.answers_in(result)
-                return result
-        return None
 
     async def _send(self, call: Call[Any], breaker: Breaker) -> Reply:
         """One attempt, within the limit."""

@@ -3,8 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from uaef.models import AgentTrace, Event, Handoff, Message, MessageRole, ToolCall, timeline
 
@@ -15,12 +14,11 @@ _MARKUP = re.compile(
 _SHORTEST_RESULT = 200
 _SHORTEST_MESSAGE = 1500
 _OPENING = 2
+_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_ROLES = {role: role.value for role in MessageRole} | {MessageRole.TOOL: "tool result"}
 
-
-class Entry(NamedTuple):
-    label: str
-    text: str
-    is_result: bool = False
+Entry = tuple[str, str, bool]
+"""A label, its text, and whether that is a tool's result."""
 
 
 def render_conversation(trace: AgentTrace, room: int | None = None) -> str:
@@ -40,8 +38,9 @@ def render_material(material: Mapping[str, str], room: int | None = None) -> str
 
 
 def _entries(trace: AgentTrace) -> Iterator[Entry]:
-    tool_messages = [message for message in trace.messages if message.role is MessageRole.TOOL]
-    carried = Counter(message.content for message in tool_messages)
+    tool = MessageRole.TOOL
+    tool_messages = [message for message in trace.messages if message.role is tool]
+    carried = Counter([message.content for message in tool_messages])
     answered = {message.tool_call_id for message in tool_messages} - {None}
     names: dict[str | None, str] = {}
 
@@ -55,11 +54,13 @@ def _entries(trace: AgentTrace) -> Iterator[Entry]:
         if not isinstance(item, Message):
             yield _aside(item)
             continue
-        speaker = f"[{number}] {_speaker(item, names)}"
+        speaker = f"[{number}] {_ROLES[item.role]}"
+        if name := item.name or names.get(item.tool_call_id):
+            speaker += f" {_json(name)}"
         if item.reasoning:
-            yield Entry(f"{speaker} reasons, unseen by the user", item.reasoning)
+            yield f"{speaker} reasons, unseen by the user", item.reasoning, False
         if item.content or not item.tool_calls:
-            yield Entry(speaker, item.content, item.role is MessageRole.TOOL)
+            yield speaker, item.content, item.role is tool
         for call in item.tool_calls:
             if call.id:
                 names[call.id] = call.name
@@ -68,47 +69,39 @@ def _entries(trace: AgentTrace) -> Iterator[Entry]:
         yield from _call("[at an unknown point] assistant", call, outcome_is_carried(call))
 
 
-def _speaker(message: Message, call_names: Mapping[str | None, str]) -> str:
-    role = "tool result" if message.role is MessageRole.TOOL else message.role.value
-    name = message.name or call_names.get(message.tool_call_id)
-    return f"{role} {_json(name)}" if name else role
-
-
 def _call(speaker: str, call: ToolCall, carried: bool) -> Iterator[Entry]:
     agent = f" (agent {_json(call.agent)})" if call.agent else ""
-    yield Entry(f"{speaker}{agent} calls {_json(call.name)}", _json(call.arguments))
+    yield f"{speaker}{agent} calls {_json(call.name)}", _json(call.arguments), False
     if call.result is not None and not carried:
         result = call.result if isinstance(call.result, str) else _json(call.result)
-        yield Entry("[result of that call]", result, is_result=True)
+        yield "[result of that call]", result, True
     if call.error:
         error = "see its result" if call.error == call.result else call.error
-        yield Entry("[that call failed]", error, is_result=True)
+        yield "[that call failed]", error, True
 
 
 def _aside(item: Event | Handoff) -> Entry:
     if isinstance(item, Event):
-        return Entry(f"[platform event] {item.kind.value}", item.detail)
+        return f"[platform event] {item.kind.value}", item.detail, False
     source = f" from {_json(item.from_agent)}" if item.from_agent else ""
-    return Entry(f"[hand-off between AI agents]{source} to {_json(item.to_agent)}", item.briefing)
+    return f"[hand-off between AI agents]{source} to {_json(item.to_agent)}", item.briefing, False
 
 
-def _lines(
-    entries: Sequence[Entry], result_cap: int | None = None, message_cap: int | None = None
-) -> list[str]:
-    return [
-        f"{_indent(label)}: {_indent(_cut(text, result_cap if is_result else message_cap))}"
-        for label, text, is_result in entries
-    ]
+def _lines(entries: Iterable[Entry]) -> list[str]:
+    return [_indent(f"{label}: {text}") for label, text, _ in entries]
 
 
 def _fitted(entries: Sequence[Entry], room: int) -> list[str]:
-    results = [len(entry.text) for entry in entries if entry.is_result]
-    messages = [len(entry.text) for entry in entries if not entry.is_result]
+    results = [len(text) for _, text, is_result in entries if is_result]
+    messages = [len(text) for _, text, is_result in entries if not is_result]
     for_text = room - sum(map(len, _lines(entries))) + sum(results) + sum(messages)
     result_cap = max(_SHORTEST_RESULT, _largest_cap(results, for_text - sum(messages)))
     for_messages = for_text - sum(min(length, result_cap) for length in results)
     message_cap = max(min(_SHORTEST_MESSAGE, room // 4), _largest_cap(messages, for_messages))
-    lines = _lines(entries, result_cap, message_cap)
+    lines = _lines(
+        (label, _cut(text, result_cap if is_result else message_cap), is_result)
+        for label, text, is_result in entries
+    )
     excess, resume = sum(map(len, lines)) - room, _OPENING
     if excess <= room // 10:  # the marks of the cuts take some room too
         return lines
@@ -143,11 +136,4 @@ def _indent(text: str) -> str:
 
 
 def _defuse(text: str) -> str:
-    return _MARKUP.sub("&lt;", text)
-
-
-_json_encoder = json.JSONEncoder(ensure_ascii=False, default=str)
-
-
-def _json(value: Any) -> str:
-    return _json_encoder.encode(value)
+    return _MARKUP.sub("&lt;", text) if "<" in text else text

@@ -140,25 +140,23 @@ class Conversation:
             if key not in self._outcomes:
                 with self._errors_to([key]):
                     call = VerdictCall(self, judge, {key: question})
-                    alike[call.schema_text].append(call)
+                    if cached := self.session.recall(call):
+                        self._outcomes.update(cached)
+                    else:
+                        alike[call.schema_text].append(call)
         await _together([self._send_alike(judge, calls) for calls in alike.values()])
 
     async def _send_alike(self, judge: Judge, calls: list[VerdictCall]) -> None:
         is_long = len(self.rendered) > _SHORTEST_CACHED
         if len(calls) > 1 and is_long and getattr(judge, "cache_points", False):
             for call in calls:
-                with self._errors_to(call.questions):  # from a question's own check
-                    self._outcomes.update(self.session.recall(call) or {})
-            calls = [call for call in calls if self._outcomes.keys().isdisjoint(call.questions)]
-            if len(calls) > 1:
-                for call in calls:
-                    call.request = replace(call.request, cache_point=True)
-                await self._run(calls.pop(0))  # the others can read the prefix once it is written
-        await _together([self._run(call) for call in calls])
+                call.request = replace(call.request, cache_point=True)
+            await self._fetch(calls.pop(0))  # the others can read the prefix once it is written
+        await _together([self._fetch(call) for call in calls])
 
-    async def _run(self, call: VerdictCall) -> None:
+    async def _fetch(self, call: VerdictCall) -> None:
         with self._errors_to(call.questions):
-            self._outcomes.update(await self.session.run(call))
+            self._outcomes.update(await self.session.fetch(call))
 
     @contextmanager
     def _errors_to(self, keys: Iterable[Hashable]) -> Iterator[None]:

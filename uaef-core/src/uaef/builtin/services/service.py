@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pydantic_core import to_json
+
 from uaef.errors import UsageError
 from uaef.judges import JudgeError, ReplyTooLargeError, RetryableError, SetupError
 from uaef.threads import DaemonThreads
@@ -47,7 +49,7 @@ class Service(ABC):
     ) -> "Response":
         from uaef.http import CertificateError, ConnectError, HttpError
 
-        content, timeout = json.dumps(body).encode(), deadline + _SOCKET_GRACE
+        content, timeout = to_json(body), deadline + _SOCKET_GRACE
         url, headers = self.prepare(path, content)
         try:
             response = http.request("POST", url, content, headers, timeout=timeout, limit=limit)
