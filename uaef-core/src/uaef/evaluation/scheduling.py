@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, S
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Protocol
 
 from uaef.errors import describe
 from uaef.evaluation.analysis import findings_of
@@ -100,7 +101,12 @@ class LocalScheduler:
         self.budget = self._session.budget if self._session else None
         self.save: Callable[[], Awaitable[object]] | None = None
         """If set, a worker awaits it after each delivery, before it takes another job."""
+        self._skips: dict[str, Callable[[str], MetricScore]] = {}
         plan.prepare()
+
+    def share_skips(self) -> None:
+        """Skips for the same want become one object. It is for a caller that changes no score."""
+        self._skips = {name: lru_cache(step.metric.lacking) for name, step in self._steps.items()}
 
     @property
     def session(self) -> "JudgeSession | None":
@@ -193,7 +199,11 @@ class LocalScheduler:
     def _result(
         self, job: Job, context: EvaluationContext, made: Mapping[str, MetricScore]
     ) -> EvaluationResult:
-        due = {n: _run_now(s.metric, context) for n, s in self._steps.items() if n not in made}
+        due = {
+            name: _run_now(step.metric, context, self._skips.get(name))
+            for name, step in self._steps.items()
+            if name not in made
+        }
         scores = job.masker.scores(due)
         if made:
             scores = {name: made.get(name) or scores[name] for name in self._steps}
@@ -219,13 +229,16 @@ async def _run(metric: Metric, context: EvaluationContext) -> MetricScore:
             context.consultation.leave()
 
 
-def _run_now(metric: Metric, context: EvaluationContext) -> MetricScore:
+def _run_now(
+    metric: Metric, context: EvaluationContext, lacking: Callable[[str], MetricScore] | None
+) -> MetricScore:
     """A metric that waits for nothing ends in one step, and needs no event loop."""
-    running = unmasked_score(metric, context)
+    running = unmasked_score(metric, context, lacking)
     try:
         running.send(None)
     except StopIteration as done:
-        return cast("MetricScore", done.value)
+        score: MetricScore = done.value
+        return score
     with suppress(Exception):
         running.close()
     return metric.errored("An evaluate() that waits must be `async def`")

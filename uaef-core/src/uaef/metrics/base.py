@@ -1,7 +1,7 @@
 """The base classes of all metrics, which make a sound score of whatever one returns or raises."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import cached_property
@@ -206,14 +206,16 @@ def checked_threshold(name: str, threshold: Any) -> float:
     return float(threshold)
 
 
-async def unmasked_score(metric: Metric, context: EvaluationContext) -> MetricScore:
-    """`Metric.run`, for a caller that masks many scores at once."""
+async def unmasked_score(
+    metric: Metric, context: EvaluationContext, lacking: Callable[[str], MetricScore] | None = None
+) -> MetricScore:
+    """`Metric.run`, for a caller that masks many scores at once, and may make the skips itself."""
     try:
         with guarded:
-            if context.consultation is None and metric.cost_kind != "code":
+            if context.consultation is None and not metric.name.startswith("code_"):
                 return await _run_alone(metric, context)
             if missing := metric.missing_input(context):
-                return metric.lacking(missing)
+                return (lacking or metric.lacking)(missing)
             per_turn = metric.phase == Phase.PER_TURN and not metric.covers_all_turns
             scores = []
             for part in map(context.at, context.turns) if per_turn else (context,):

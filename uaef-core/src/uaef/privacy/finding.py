@@ -37,22 +37,29 @@ def is_covered(kind: str, redact: Redact) -> bool:
 
 @cache
 def _screens(redact: Redact) -> tuple[Screen, Screen, Screen]:
-    """For words, loosely for digits, and closely. Together, their automaton would be too large."""
-    words = [signs.CREDENTIAL, signs.NAME[redact], signs.SPOKEN_CARD, signs.SPOKEN_PIECE]
+    """For names, loosely for numbers, and closely. Together, their automaton would be too large."""
+    spoken = f"{signs.SPOKEN_CARD}|{signs.SPOKEN_PIECE}"
     shapes = "|".join([signs.ID, signs.TYPED_PIECE, *[signs.CONTACT] * (redact == "all")])
-    close = f"{signs.TYPED_CARD}|{signs.DICTATED_CARD}|{signs.IBAN}|{shapes}"
+    typed = f"{signs.TYPED_CARD}|{signs.DICTATED_CARD}|{signs.IBAN}|{shapes}"
     return (
-        screen("|".join(words)),
-        screen(f"{signs.LONG_NUMBER}|{shapes}|{signs.ANSWERED_HINT}"),
-        lambda text: screen(close)(text) or screen(signs.ANSWERED_HINT)(text),
+        screen(f"{signs.CREDENTIAL}|{signs.NAME[redact]}"),
+        screen(f"{signs.LONG_NUMBER}|{shapes}|{spoken}"),
+        lambda text: screen(typed)(text) or screen(spoken)(text),
     )
 
 
 def might_be_private(text: str | bytes, redact: Redact) -> bool:
     """A quick test that never misses. It also works on JSON that holds the text."""
-    in_words, loosely, closely = _screens(redact)
+    has_name, loosely, closely = _screens(redact)
     text = mended(text) if isinstance(text, str) else text
-    return in_words(text) or (loosely(text) and closely(text))
+    return has_name(text) or (loosely(text) and closely(text))
+
+
+def might_say_private(conversation: bytes, redact: Redact) -> bool:
+    """The same for a conversation's compact JSON, in which an answer can be private too."""
+    return might_be_private(conversation, redact) or (
+        screen(signs.BARE_ANSWER)(conversation) and screen(signs.ANSWERED_HINT)(conversation)
+    )
 
 
 def might_hold_private(data: Any, redact: Redact, known: "finders.known.Known | None") -> bool:
@@ -69,20 +76,22 @@ def find_private(text: str, redact: Redact = "default") -> list[Finding]:
 
     The findings are in order, and those that overlap are joined.
     """
-    if not might_be_private(text, redact):
+    has_name, loosely, closely = _screens(redact)
+    text = mended(text)
+    by_shape, by_name = loosely(text) and closely(text), has_name(text)
+    if not (by_shape or by_name):
         return []
     find = _remembered if len(text) <= _LONGEST_REMEMBERED else _find
-    return list(find(mended(text), redact))
+    return list(find(text, redact, by_shape, by_name))
 
 
-def _find(text: str, redact: Redact) -> list[Finding]:
-    in_words, loosely, closely = _screens(redact)
+def _find(text: str, redact: Redact, by_shape: bool, by_name: bool) -> list[Finding]:
     found: list[Finding] = []
-    if loosely(text) and closely(text):
+    if by_shape:
         found += finders.shapes.find_shapes(text, redact)
-    if in_words(text):
         if screen(signs.SPOKEN_CARD)(text):
             found += finders.shapes.find_dictated_cards(text)
+    if by_name:
         if screen(signs.CREDENTIAL)(text):
             found += finders.credentials.find_credentials(text)
             found += finders.named.find_password_fields(text)

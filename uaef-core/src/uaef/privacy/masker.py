@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
-from uaef.privacy.finding import Redact, find_private, might_be_private, might_hold_private
+from uaef.privacy.finding import (
+    Redact,
+    find_private,
+    might_be_private,
+    might_hold_private,
+    might_say_private,
+)
 from uaef.privacy.patterns import mended
 
 if TYPE_CHECKING:
@@ -98,7 +104,10 @@ class Masker:
         """
         if self._original is None or self.trace is self._original:
             return set()
-        return self._rewrite().disclosed(mended(self._original.messages[place].content), place)
+        said = self._original.messages[place].content
+        if said == self.trace.messages[place].content:
+            return set()
+        return self._rewrite().disclosed(mended(said), place)
 
     def _is_suspect(self, data: Any) -> bool:
         """It does not read the conversation, so that scoring in memory seldom has to."""
@@ -113,7 +122,7 @@ class Masker:
         with suppress(PydanticSerializationError):  # half an emoji, which rewriting mends
             self._json = trace.compact_json()
         screened = self._without_harmless_prompt(trace)
-        if not screened or might_be_private(screened, self._redact):
+        if not screened or might_say_private(screened, self._redact):
             trace, self._json = self._rewrite().conversation(trace, screened)
         self._masked = trace
 

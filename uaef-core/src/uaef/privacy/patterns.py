@@ -15,8 +15,8 @@ def screen(pattern: str) -> Screen:
     """A test of whether a text holds `pattern`.
 
     pydantic's regex engine is far faster than re, but tells no positions and has no look-around.
-    It is many times slower once a pattern's automaton outgrows 2 MB, so after adding to a sign,
-    run `tests.benchmarks.masking`.
+    It is many times slower once a pattern's automaton outgrows 2 MB, and each character beyond
+    ASCII that is singled out adds to that. After adding to a sign, run `tests.benchmarks.masking`.
     """
     return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
@@ -47,11 +47,12 @@ def any_word(pattern: str, *, starting: bool = True) -> str:
             rests.setdefault(initial, []).append(pattern[start + len(initial) : place])
             start = place + 1
 
-    def lead(initial: str) -> str:
-        in_camel_case = f"|[a-z]{initial.upper()}" if initial else ""
-        return f"(?:{WORD_START}(?i:{initial}){in_camel_case})" if starting else f"(?i:{initial})"
-
-    return "(?:" + "|".join(f"{lead(i)}(?i:{'|'.join(rest)})" for i, rest in rests.items()) + ")"
+    endings = {initial: f"(?i:{'|'.join(rest)})" for initial, rest in rests.items()}
+    words = "|".join(f"(?i:{initial}){ending}" for initial, ending in endings.items())
+    if not starting:
+        return f"(?:{words})"
+    in_camel_case = "|".join(initial.upper() + end for initial, end in endings.items() if initial)
+    return f"(?:{WORD_START}(?:{words})|[a-z](?:{in_camel_case}))"
 
 
 def _any_accent(letter_or_set: re.Match[str]) -> str:

@@ -47,13 +47,12 @@ class Rewriter:
 
     def conversation(self, trace: AgentTrace, screened: bytes) -> tuple[AgentTrace, bytes]:
         """With its JSON. In two passes, since a value can appear before the words that mark it."""
-        dialogue_signs = (signs.NAME[self._redact], signs.HINT, signs.PIECE)
-        if not screened or any(screen(sign)(screened) for sign in dialogue_signs):
-            for place, finding in finders.dialogue.find_in_dialogue(trace.messages, self._redact):
-                self._in_dialogue.setdefault(place, []).append(finding)
-        self._learnt = {}
         messages = list(trace.messages)
-        for place in sorted({*self._suspects(messages, screened), *self._in_dialogue}):
+        suspects = self._suspects(messages, screened)
+        for place, finding in finders.dialogue.find_in_dialogue(messages, suspects, self._redact):
+            self._in_dialogue.setdefault(place, []).append(finding)
+        self._learnt = {}
+        for place in sorted({*suspects, *self._in_dialogue}):
             done, text = {}, mended(messages[place].content)
             if place in self._in_dialogue:
                 done["content"] = self._replaced(text, merged(self._found(text, place)))

@@ -28,7 +28,7 @@ SPOKEN_CARD = (
 _IBAN = "(?i:[a-z]{2}[0-9]{2}[ -]?(?:[a-z]{4}|[a-z0-9][0-9]{3}))(?:[ -]?[0-9]){6}"
 IBAN = rf"(?:{WORD_START}|\\){_IBAN}"
 LONG_NUMBER = (
-    r"[0-9](?:(?:[\t\r\n ,.;/_*\u00a0\u2009-\u202f-]|\\+[trn])*[0-9]){12}"
+    r"[0-9](?:(?:[\t\r\n ,.;/_*\u0080-\uffff-]|\\+[trn])*[0-9]){12}"
     r"|[0-9]{2}[ -]?[A-Za-z]{4}(?:[ -]?[0-9]){8}"
     r"|[\uff10-\uff19\u0660-\u0669\u06f0-\u06f9\u0966-\u096f]"  # wide, Arabic and Indian digits
 )
@@ -59,8 +59,9 @@ TYPED_PIECE = f"(?:[2-6][0-9]{{3}}(?:[ -][0-9]{{4}}){{1,2}}|{_START}[2-6][0-9]{{
 SPOKEN_PIECE = f"{_START}{_SAID}(?:{_AND_SAID}){{3}}{_END}"
 PIECE = f"{TYPED_PIECE}|{SPOKEN_PIECE}"
 HINT = any_word(wording.HINTS) + "(?:[^A-Za-z]|$)"
-ANSWERED_HINT = rf'{HINT}[^}}]*\}},\{{"role":"user","content":"(?:[^ "0-9]+ ){{0,3}}{SOME_DIGITS}'
-"""In JSON alone: a hint, and then the customer's number."""
+BARE_ANSWER = rf'\}},\{{"role":"user","content":"(?:[^ "0-9]+ ){{0,3}}{SOME_DIGITS}'
+ANSWERED_HINT = rf"{HINT}[^}}]*{BARE_ANSWER}"
+"""In a conversation's JSON alone: a hint, and then the customer's number."""
 
 
 def named(names: str) -> str:

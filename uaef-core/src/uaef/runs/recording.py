@@ -188,8 +188,10 @@ class Recording:
         self._spender: Scheduler | JudgeSession = engine
         if engine.budget:
             engine.budget.record = self._store_usage
-        if self._plan.is_paid and isinstance(engine, LocalScheduler):
-            engine.save = Grouped(lambda: self.writer.commit())
+        if isinstance(engine, LocalScheduler):
+            engine.share_skips()
+            if self._plan.is_paid:
+                engine.save = Grouped(lambda: self.writer.commit())
 
     @property
     def usage(self) -> Usage:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class RunWriter:
         self._last_commit = time.monotonic()
         self._waiting: list[tuple[Row, bytes, list[Row]]] = []
         self._waiting_bytes = 0
+        self._latest: dict[str, tuple[MetricScore, Row]] = {}
         self._changed: set[int] = set()
         self._checked: set[int] = set()
 
@@ -77,17 +79,21 @@ class RunWriter:
             content_key(trace_json),
             self._batch,
         )
-        scores = [
-            score_row(name, score)
-            for group in (result.scores, result.rates)
-            for name, score in group.items()
-        ]
+        scores = [*self._rows(result.scores), *starmap(score_row, result.rates.items())]
         self._waiting.append((conversation, trace_json, scores))
         self._waiting_bytes += len(trace_json)
         if self._is_due():
             self.commit()
         elif len(self._waiting) >= _MOST_WAITING or self._waiting_bytes >= _MOST_WAITING_BYTES:
             self._write_waiting()
+
+    def _rows(self, scores: Mapping[str, MetricScore]) -> Iterator[Row]:
+        """A skip is often the very object that the conversation before had."""
+        for name, score in scores.items():
+            latest = self._latest.get(name)
+            if latest is None or latest[0] is not score or score.status != "skipped":
+                latest = self._latest[name] = score, score_row(name, score)
+            yield latest[1]
 
     def rescore(self, position: int, scores: dict[str, MetricScore]) -> None:
         with self._whole():

@@ -22,12 +22,15 @@ class BudgetMetric(Metric):
     """How a figure is written, with `{}` for the number."""
     default_per_turn: ClassVar[float]
 
+    def missing_input(self, context: EvaluationContext) -> str | None:
+        for figure in self.figures:
+            if getattr(context.trace, figure) is None:
+                return self.lacks
+        return super().missing_input(context)
+
     def evaluate(self, context: EvaluationContext) -> MetricScore:
-        recorded = [getattr(context.trace, figure) for figure in self.figures]
-        if None in recorded:
-            return self.lacking(self.lacks)
-        spent, budget = sum(recorded), self.options.budget
-        against = "a budget of {}"
+        spent = sum(getattr(context.trace, figure) for figure in self.figures)
+        budget, against = self.options.budget, "a budget of {}"
         if budget is None:
             turns = max(len(context.turns), 1)
             budget = self.default_per_turn * turns
@@ -104,10 +107,14 @@ class Throughput(Metric):
 
     options: Options
 
+    def missing_input(self, context: EvaluationContext) -> str | None:
+        if context.trace.output_tokens is None or not context.trace.latency:
+            return "Recorded output tokens and a latency above 0 are required"
+        return super().missing_input(context)
+
     def evaluate(self, context: EvaluationContext) -> MetricScore:
         tokens, latency = context.trace.output_tokens, context.trace.latency
-        if tokens is None or not latency:
-            return self.lacking("Recorded output tokens and a latency above 0 are required")
+        assert tokens is not None and latency
         rate, target = tokens / latency, self.options.target
         reason = f"{rate:,.1f} tokens a second, against a target of {target:g}"
         return self.scored(min(1.0, rate / target), reason, raw=rate)

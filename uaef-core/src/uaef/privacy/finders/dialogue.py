@@ -1,6 +1,6 @@
 """Secrets that only the conversation shows: answers to a question, and numbers given in pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from uaef.privacy.language.phrases import is_lookalike, names_other_thing
 from uaef.privacy.language.secrets import CODE_SENT, HINTED, PASSWORD, Mention, Secret, mentions
 from uaef.privacy.patterns import caseless, compiled, lowered, mended, screen
 
-_SPEAKERS = (MessageRole.USER, MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT)
+_IS_CUSTOMER = {MessageRole.USER: True, MessageRole.ASSISTANT: False, MessageRole.HUMAN_AGENT: False}
 _LONGEST_PIECE, _LONGEST_REMARK, _SHORT, _REACH = 200, 60, 30, 150  # characters
 _MOST_OTHER_WORDS = 3
 _TELLING = 8  # so many digits of a longer number are worth hiding
@@ -32,6 +32,7 @@ class _Turn(NamedTuple):
     place: int
     text: str
     by_customer: bool
+    is_suspect: bool
 
 
 class _Request(NamedTuple):
@@ -40,14 +41,17 @@ class _Request(NamedTuple):
     """0 or -1: its place in the answer, where an order number or the like is asked for too."""
 
 
-def find_in_dialogue(messages: Sequence[Message], redact: Redact) -> Iterator[Placed]:
+def find_in_dialogue(
+    messages: Sequence[Message], suspects: Container[int], redact: Redact
+) -> Iterator[Placed]:
+    """Only messages at the places of `suspects` can name a secret or start a card."""
     turns = [
-        _Turn(place, mended(message.content), message.role is MessageRole.USER)
+        _Turn(place, mended(message.content), _IS_CUSTOMER[message.role], place in suspects)
         for place, message in enumerate(messages)
-        if message.content and message.role in _SPEAKERS
+        if message.content and message.role in _IS_CUSTOMER
     ]
     may_start_a_card = screen(signs.PIECE)
-    for by_customer in {turn.by_customer for turn in turns if may_start_a_card(turn.text)}:
+    for by_customer in {t.by_customer for t in turns if t.is_suspect and may_start_a_card(t.text)}:
         yield from _split_cards(turns, by_customer=by_customer)
     yield from _answers(turns, redact)
 
@@ -103,15 +107,16 @@ def _answers(turns: list[_Turn], redact: Redact) -> Iterator[Placed]:
     question = _Question([])
     names_a_secret, hints = screen(signs.NAME[redact]), screen(signs.HINT)
     for turn in turns:
-        if not (question.asked or names_a_secret(turn.text) or hints(turn.text)):
+        names = turn.is_suspect and names_a_secret(turn.text)
+        if not (question.asked or names or (not turn.by_customer and hints(turn.text))):
             continue
         following = None
         if turn.by_customer:
             if question.asked:
                 yield from question.hear(turn, redact)
-            if question.bare_only or not question.asked:
+            if names and (question.bare_only or not question.asked):
                 following = _announced(turn, redact)
-        elif asked := _requests(turn.text, redact):
+        elif names and (asked := _requests(turn.text, redact)):
             following = _Question(asked)
         elif not (question.asked and question.outlasts(turn.text)):
             following = _Question(_hinted_at(turn.text, redact), outright=False, bare_only=True)
@@ -196,7 +201,7 @@ def _has(words: str, text: str) -> bool:
 def _requests(text: str, redact: Redact) -> list[_Request]:
     asked: dict[Secret, _Request] = {}
     named: list[Secret] = []
-    for sentence in caseless(_SENTENCES).split(text) if screen(signs.NAME[redact])(text) else ():
+    for sentence in caseless(_SENTENCES).split(text):
         found = mentions(sentence, redact)
         for mention in found:
             before = sentence[max(mention.start - _REACH, 0) : mention.start]

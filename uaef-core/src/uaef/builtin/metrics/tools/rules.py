@@ -124,10 +124,14 @@ class ToolPolicy(AgenticMetric):
 
     options: Options
 
+    def missing_input(self, context: EvaluationContext) -> str | None:
+        rules = self.options
+        if not (rules.never or rules.only_after or rules.forbidden_arguments):
+            return "Rules are required: set never, only_after or forbidden_arguments"
+        return super().missing_input(context)
+
     def evaluate(self, context: EvaluationContext) -> MetricScore:
         trace, rules = context.trace, self.options
-        if not (rules.never or rules.only_after or rules.forbidden_arguments):
-            return self.lacking("Rules are required: set never, only_after or forbidden_arguments")
         if not trace.tool_calls and not context.turns:
             return self.skipped("The agent did nothing")
         awaited = {needed for _, needed in self._prerequisites}

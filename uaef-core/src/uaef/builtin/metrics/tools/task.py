@@ -39,10 +39,13 @@ class TaskReward(AgenticMetric):
     requires_tool_usage = False
     needs = ("metadata.reward",)
 
+    def missing_input(self, context: EvaluationContext) -> str | None:
+        if context.trace.metadata.get("reward") in (None, ""):
+            return "metadata.reward is required"
+        return super().missing_input(context)
+
     def evaluate(self, context: EvaluationContext) -> MetricScore:
-        given: Any = context.trace.metadata.get("reward")
-        if given in (None, ""):
-            return self.lacking("metadata.reward is required")
+        given: Any = context.trace.metadata["reward"]
         try:  # a spreadsheet's cells arrive as text
             reward = float({"true": 1, "false": 0}.get(str(given).strip().lower(), given))
         except (TypeError, ValueError):
