@@ -233,7 +233,8 @@ class AgentTrace(_Model):
 
     def _list_calls(self) -> None:
         placed = _calls_with_results(self.messages)
-        self.tool_calls = placed + _not_among(self.tool_calls, placed)
+        if placed:
+            self.tool_calls = placed + _not_among(self.tool_calls, placed)
 
     @property
     def unplaced_tool_calls(self) -> list[ToolCall]:
@@ -258,7 +259,7 @@ class _CallIndex:
         self.calls: list[ToolCall] = []
         self._answered: set[int] = set()
         self._latest: dict[_Key, int] = {}
-        self._open = defaultdict[_Key, list[tuple[int, int]]](list)
+        self._open: dict[_Key, list[tuple[int, int]]] = defaultdict(list)
         """Heaps of places in `calls`, which put the latest message's first."""
 
     def add(self, calls: list[ToolCall]) -> None:
@@ -296,11 +297,11 @@ def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
 
     A call can have several results. It keeps the first, and fails if any of them is a failure.
     """
-    index = _CallIndex()
+    index, tool = _CallIndex(), MessageRole.TOOL
     for message in messages:
         if message.tool_calls:
             index.add(message.tool_calls)
-        elif message.role is MessageRole.TOOL and (call := index.answered_by(message)):
+        elif message.role is tool and (call := index.answered_by(message)):
             if call.result is None:
                 call.result = message.content
             elif call.result != message.content and _is_failure(message.content):
@@ -310,7 +311,7 @@ def _calls_with_results(messages: list[Message]) -> list[ToolCall]:
 
 def _not_among(listed: list[ToolCall], placed: list[ToolCall]) -> list[ToolCall]:
     """Match `listed` against `placed` as multisets, carrying outcomes over; return the rest."""
-    if not (listed and placed):
+    if not listed:
         return listed
     from uaef.models.equality import equal_pairs
 

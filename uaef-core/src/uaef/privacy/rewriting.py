@@ -1,7 +1,7 @@
 """Puts placeholders into texts, data and conversations. What does not change is not copied."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from enum import Enum
 from functools import lru_cache
@@ -49,8 +49,10 @@ class Rewriter:
         """With its JSON. In two passes, since a value can appear before the words that mark it."""
         messages = list(trace.messages)
         suspects = self._suspects(messages, screened)
-        for place, finding in finders.dialogue.find_in_dialogue(messages, suspects, self._redact):
-            self._in_dialogue.setdefault(place, []).append(finding)
+        dialogue_signs = (signs.HINT, signs.NAME[self._redact], signs.PIECE)
+        if not screened or any(screen(sign)(screened) for sign in dialogue_signs):
+            for place, found in finders.dialogue.find_in_dialogue(messages, suspects, self._redact):
+                self._in_dialogue.setdefault(place, []).append(found)
         self._learnt = {}
         for place in sorted({*suspects, *self._in_dialogue}):
             done, text = {}, mended(messages[place].content)
@@ -113,19 +115,19 @@ class Rewriter:
             done = finding.end
         return "".join(parts) + text[done:]
 
-    def _suspects(self, messages: list[Message], screened: bytes) -> Iterable[int]:
+    def _suspects(self, messages: list[Message], screened: bytes) -> Collection[int]:
         """The places of the messages that show a sign, or whose calls' results do."""
         parts = screened.split(b'{"role":"')[1:]
         if len(parts) != len(messages):  # some data has a role too
             return range(len(messages))
         found = [place for place, part in enumerate(parts) if might_be_private(part, self._redact)]
         said = {messages[place].content for place in found}
-        return found + [
+        return set(found).union(
             place
             for place, message in enumerate(messages)
             for call in message.tool_calls
             if isinstance(call.result, str) and call.result in said
-        ]
+        )
 
     def _trace(self, trace: AgentTrace, messages: list[Message]) -> AgentTrace:
         """`messages` are masked already, and so are the calls that the trace shares with them."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from uaef.adapters import Adapter, Reader
 from uaef.api import Truth
+from uaef.bursts import in_bursts
 from uaef.errors import UsageError
 from uaef.evaluation import Job, LocalScheduler, Plan, Scheduler, make_plan
 from uaef.evaluation.scheduling import CannotContinueError, run_to_end
@@ -220,6 +221,8 @@ class Recording:
     ) -> None:
         self.writer.begin(gates, earlier)
         jobs = earlier.jobs(items, self._plan.redact, self._store_problem, self._progress)
+        if given.paths:
+            jobs = in_bursts(map(_with_masking_done, jobs))
         try:
             self._engine.run(jobs, self._store)
         except CannotContinueError as error:
@@ -350,6 +353,11 @@ class Recording:
         if appended := self._info.appended:
             appended.usage, self._info.usage = self.usage, appended.usage_before + self.usage
         return self._info
+
+
+def _with_masking_done(job: Job) -> Job:
+    _ = job.masker.trace
+    return job
 
 
 def _check_destination(out: Path, *, overwrite: bool) -> None:

@@ -21,6 +21,7 @@ from uaef.adapters.pipeline.stream import Stream
 from uaef.adapters.problem import Problem, cause_of
 from uaef.adapters.protocol import Adapter
 from uaef.adapters.values.columns import listed
+from uaef.bursts import in_bursts
 from uaef.errors import UsageError
 from uaef.models import AgentTrace
 from uaef.plugins import PluginManager
@@ -94,7 +95,7 @@ class Reader:
         repeated: list[str] = []
         repeats = 0
         with closing(UniqueIds()) as ids:
-            for found in self._stream.conversations(self._sources, self._passed_over):
+            for found in in_bursts(self._stream.conversations(self._sources, self._passed_over)):
                 if isinstance(found, Problem):
                     yield self._with_roles(found)
                     continue

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from uaef.adapters import values
 from uaef.adapters.context import ReadContext
 from uaef.adapters.plain.blocks import read_calls, read_content, read_result
 from uaef.adapters.values.speakers import usual_role
@@ -16,10 +17,13 @@ _LANGCHAIN_TYPES = {"human": "user", "ai": "assistant", "function": "tool"}
 _CALL_ITEMS = ("function_call", "custom_tool_call", "mcp_call")
 _TEXT_ONLY = frozenset({"role", "content", "name", "tool_call_id"})
 _CALLS_ONLY = frozenset({"role", "content", "tool_calls", "function_call"})
-_OTHER_CONTENT = frozenset(
-    {"toolCalls", "tools_called", "invalid_tool_calls", "function_call", "additional_kwargs"}
-    | {"output", "result", "choices", "tool_calls", "refusal", "_silent", *_TEXT_KEYS}
+_REASONING_KEYS = ("reasoning", "reasoning_content")
+_CALLS_OR_REFUSAL = frozenset(
+    {"tool_calls", "toolCalls", "tools_called", "invalid_tool_calls", "function_call"}
+    | {"additional_kwargs", "refusal"}
 )
+_BESIDE_TEXT = _CALLS_OR_REFUSAL | {*_REASONING_KEYS, "is_item"}
+_OTHER_CONTENT = _CALLS_OR_REFUSAL | {"output", "result", "choices", "_silent", *_TEXT_KEYS}
 SILENT = "_silent"
 """Marks a row that says nothing, but shows that its speaker takes part."""
 EMPTY_ROW = "A row with no text was left out."
@@ -71,7 +75,7 @@ def is_message(record: Any) -> bool:
     said = "tool_calls" in record or not record.keys().isdisjoint(_TEXT_KEYS)
     if said and _speaker(record) is not None:
         return True
-    return {"role", "content"} <= _by_usual_names(record).keys()
+    return {"role", "content"} <= values.columns.renamed(record).keys()
 
 
 def unwrapped(message: Fields) -> Fields:
@@ -88,7 +92,7 @@ def _is_event(entry: Fields) -> bool:
     """Whether an entry among messages holds no words and no call, as "typing" does."""
     inner = unwrapped(entry)
     says_nothing = _OTHER_CONTENT.isdisjoint(inner) and not _is_item(str(inner.get("type")))
-    return says_nothing and "content" not in _by_usual_names(inner)
+    return says_nothing and "content" not in values.columns.renamed(inner)
 
 
 def _without_events(entries: list[Any], context: ReadContext) -> list[Any]:
@@ -111,9 +115,9 @@ def _day_order(messages: list[Fields], context: ReadContext) -> bool | None:
     last = first(messages[-1], _TIME_KEYS)
     if not isinstance(last, str) or last[:4].isdecimal():
         return None
-    from uaef.adapters.values.times import day_order
-
-    return day_order((first(message, _TIME_KEYS) for message in messages), context.note)
+    return values.times.day_order(
+        (first(message, _TIME_KEYS) for message in messages), context.note
+    )
 
 
 def _flat(message: Any, number: int) -> Fields:
@@ -129,7 +133,7 @@ def _flat(message: Any, number: int) -> Fields:
         return {**message, "role": speaker}
     if isinstance(kind := message.get("type"), str) and _is_item(kind):
         return _from_item(message, kind)
-    if (speaker := _speaker(named := _by_usual_names(message))) is not None:
+    if (speaker := _speaker(named := values.columns.renamed(message))) is not None:
         return {**named, "role": speaker}
     if not message.keys().isdisjoint(_SPEAKER_KEYS):
         raise ValueError(f"message {number} has an empty role")
@@ -137,12 +141,6 @@ def _flat(message: Any, number: int) -> Fields:
         f"message {number} has no role. Its fields are {', '.join(message) or 'none'}; "
         "name the speaker's with --map role=FIELD"
     )
-
-
-def _by_usual_names(message: Fields) -> Fields:
-    from uaef.adapters.values.columns import renamed
-
-    return renamed(message)
 
 
 def _speaker(message: Fields) -> str | None:
@@ -185,23 +183,24 @@ def _add_message(
     context: ReadContext,
     day_first: bool | None,
 ) -> None:
-    if message.keys().isdisjoint(_TEXT_KEYS):
-        message = _by_usual_names(message)
+    if "content" not in message and message.keys().isdisjoint(_TEXT_KEYS):
+        message = values.columns.renamed(message)
     given = first(message, _TEXT_KEYS)
+    fields: Fields = {"role": role, "content": given, "name": message.get("name")}
+    if (time := first(message, _TIME_KEYS)) is not None:
+        fields["timestamp"] = values.times.read_time(time, day_first)
+        if time and fields["timestamp"] is None:
+            context.note("A message's time was left out, as it is no clear date and time.")
+    if type(given) is str and role != "tool" and _BESIDE_TEXT.isdisjoint(message):
+        read.append(fields)
+        return
     calls = _listed_calls(message)
     if given is None and not calls and message.keys().isdisjoint((*_TEXT_KEYS, "output", "result")):
         raise ValueError(
             f"a message has no text. Its fields are {', '.join(message)}; "
             "name the text's with --map text=FIELD"
         )
-    fields: Fields = {"role": role, "content": given, "name": message.get("name")}
-    if (time := first(message, _TIME_KEYS)) is not None:
-        from uaef.adapters.values.times import read_time
-
-        fields["timestamp"] = read_time(time, day_first)
-        if time and fields["timestamp"] is None:
-            context.note("A message's time was left out, as it is no clear date and time.")
-    reasoning = first(message, ("reasoning", "reasoning_content"))
+    reasoning = first(message, _REASONING_KEYS)
     results, closing = [], ""
     if given is not None and type(given) is not str:
         content = read_content(given) if role is not MessageRole.TOOL or _wraps(given) else None

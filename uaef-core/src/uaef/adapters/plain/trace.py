@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 from uaef import models
-from uaef.adapters import limits
+from uaef.adapters import limits, values
 from uaef.adapters.context import ReadContext
 from uaef.adapters.plain.messages import read_messages, unwrapped
 from uaef.adapters.values.text import Fields, first
 from uaef.models import AgentTrace, Event, EventKind, Handoff, Message, MessageRole
 
 _HOLDS_USAGE = {"usage", "usage_metadata", "response_metadata", "kwargs", "data", "message"}
+_AGENTS = (MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT)
 _HANDS_OFF = re.compile(r"transfer_|hand_?off", re.IGNORECASE)
 
 
@@ -25,9 +26,7 @@ def tokens_in(messages: list[Any], context: ReadContext) -> dict[str, float]:
     counted = [m for m in messages if type(m) is dict and not _HOLDS_USAGE.isdisjoint(m)]
     if not counted:
         return {}
-    from uaef.adapters.values.amounts import count_tokens
-
-    return count_tokens((_usage(unwrapped(message)) for message in counted), context)
+    return values.amounts.count_tokens((_usage(unwrapped(m)) for m in counted), context)
 
 
 def validated(fields: Fields, context: ReadContext) -> AgentTrace:
@@ -43,6 +42,7 @@ def validated(fields: Fields, context: ReadContext) -> AgentTrace:
 
 
 def checked(trace: AgentTrace) -> AgentTrace:
+    trace.catch_up()
     expected = (trace.ground_truth and trace.ground_truth.expected_tool_calls) or []
     free_form = [trace.metadata, *(tool.parameters for tool in trace.tools)]
     for call in (*trace.tool_calls, *expected):
@@ -71,8 +71,9 @@ def _usage(message: Fields) -> Any:
 
 
 def _system_answers(messages: list[Message]) -> bool:
-    if any(m.role in (MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT) for m in messages):
-        return False
+    for message in messages:
+        if message.role in _AGENTS:
+            return False
     return (MessageRole.USER, MessageRole.SYSTEM) in pairwise(m.role for m in messages)
 
 

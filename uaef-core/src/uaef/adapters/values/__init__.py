@@ -1,1 +1,5 @@
 """The rule for each kind of value, which every format shares."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

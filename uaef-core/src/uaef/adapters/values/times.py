@@ -3,13 +3,20 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 _NUMERIC_DATE = re.compile(r"\s*(\d{1,2})([/.-])(\d{1,2})\2(\d{2,4})\b")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d(?:\.\d+)?)")
+_WITHIN_THE_HOUR = re.compile(
+    r"([^:]*[ T][0-9]{1,2}):([0-5][0-9])(?::([0-5][0-9])(?:\.([0-9]+))?)?"
+    r"((?: ?[AaPp][Mm])?(?: [A-Z]{3,4}|Z| ?[+-][0-9]{2}:?[0-9]{2})?)"
+)
+_LONGEST = 60  # characters
 _EXCEL_DAYS = (30_000, 60_000)
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_UNIX_EPOCH = datetime(1970, 1, 1)
 _EPOCH_SECONDS = (1e8, 1e10)
 _FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 
@@ -17,6 +24,8 @@ _FILLERS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
 def day_order(times: Iterable[Any], note: Callable[[str], None]) -> bool | None:
     """Whether these dates put the day before the month, if they show it. A guess is noted."""
     dates = [date for time in times if (date := _NUMERIC_DATE.match(str(time)))]
+    if not dates:
+        return None
     if shown := set(map(_shows_day_first, dates)) - {None}:
         if len(shown) > 1:
             note("Some dates put the day first and others the month, so the unclear were left out.")
@@ -76,7 +85,9 @@ def moment(value: Any, day_first: bool | None = None) -> float | None:
     if clock := _CLOCK.fullmatch(text):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
     time = read_time(value, day_first)
-    return None if time is None else time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    if time is None:
+        return None
+    return time.timestamp() if time.tzinfo else (time - _UNIX_EPOCH).total_seconds()
 
 
 def _counted_time(number: float) -> datetime | None:
@@ -89,6 +100,19 @@ def _counted_time(number: float) -> datetime | None:
 
 
 def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
+    """The parser is slow, so it reads each hour once."""
+    if len(text) > _LONGEST:
+        return None
+    if not (parts := _WITHIN_THE_HOUR.fullmatch(text)):
+        return _parsed(text, day_first)
+    before, minute, second, fraction, after = parts.groups("")
+    hour = _parsed(f"{before}:00:00{after}", day_first)
+    microseconds = int(fraction[:6].ljust(6, "0"))
+    return hour and hour + timedelta(0, int(minute) * 60 + int(second or 0), microseconds)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str, day_first: bool | None) -> datetime | None:
     from dateutil.parser import parse
 
     date = _NUMERIC_DATE.match(text)
@@ -98,8 +122,6 @@ def _spelt_time(text: str, day_first: bool | None) -> datetime | None:
     elif date and day_first is not None:
         year_first = not day_first and _may_open_with_year(date)
     elif date and int(date[1]) != int(date[3]):
-        return None
-    if len(text) > 60:
         return None
     day_first = bool(date and day_first)
     try:

@@ -190,7 +190,8 @@ def _in_order(rows: list[Fields], context: ReadContext) -> list[Fields]:
         if any(_is_blank(row.get(field)) for row in rows):
             continue
         orders = []
-        for day_first in (False, True):
+        is_plain = all(str(row[field])[:3].isdecimal() for row in rows)  # a number, or a year
+        for day_first in (False,) if is_plain else (False, True):
             moments = [moment(row[field], day_first) for row in rows]
             known = [at for at in moments if at is not None]
             if len(known) == len(rows) and not _wraps_round(rows[0][field], known):

@@ -17,7 +17,11 @@ from uaef.privacy.language.phrases import is_lookalike, names_other_thing
 from uaef.privacy.language.secrets import CODE_SENT, HINTED, PASSWORD, Mention, Secret, mentions
 from uaef.privacy.patterns import caseless, compiled, lowered, mended, screen
 
-_IS_CUSTOMER = {MessageRole.USER: True, MessageRole.ASSISTANT: False, MessageRole.HUMAN_AGENT: False}
+_IS_CUSTOMER = {
+    MessageRole.USER: True,
+    MessageRole.ASSISTANT: False,
+    MessageRole.HUMAN_AGENT: False,
+}
 _LONGEST_PIECE, _LONGEST_REMARK, _SHORT, _REACH = 200, 60, 30, 150  # characters
 _MOST_OTHER_WORDS = 3
 _TELLING = 8  # so many digits of a longer number are worth hiding

@@ -131,7 +131,7 @@ class ToolPolicy(AgenticMetric):
         return super().missing_input(context)
 
     def evaluate(self, context: EvaluationContext) -> MetricScore:
-        trace, rules = context.trace, self.options
+        trace = context.trace
         if not trace.tool_calls and not context.turns:
             return self.skipped("The agent did nothing")
         awaited = {needed for _, needed in self._prerequisites}

@@ -1,0 +1,3 @@
+from . import amounts as amounts
+from . import columns as columns
+from . import times as times
