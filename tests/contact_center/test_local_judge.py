@@ -1,4 +1,6 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -15,6 +17,8 @@ from uaef.runs import record_run
 from uaef.stats import summarise
 from uaef.testing import FakeChatClient
 from uaef_contact_center.judge.card import card
+from uaef_contact_center.judge.lines import Line, Speaker, lines_of
+from uaef_contact_center.judge.model import Model, load
 
 KINDS = Path(__file__).with_name("kinds")
 SUITE = ["--suite", "contact-center"]
@@ -54,6 +58,24 @@ def test_a_verdict_does_not_depend_on_the_other_conversations():
     assert [result.scores for result in batch_evaluate(chats[::-1], metrics=BOTH)] == alone[::-1]
 
 
+@pytest.mark.parametrize("remembered", [0, 10, 1000])
+def test_a_line_reads_the_same_to_the_last_bit_in_any_company(remembered, monkeypatch):
+    def numbers(model, company):
+        return [[part.tolist() for part in row] for row in zip(*model.encode(company), strict=True)]
+
+    lines = lines_of(FIXED, None)
+    for count in (0, 1, 2, 3, 5, 7, 9, 11, 40):
+        lines += [Line(speaker, "It is on its way. " * count, 1) for speaker in Speaker]
+    monkeypatch.setattr("uaef_contact_center.judge.encoder._REMEMBERED", 0)
+    forgetful, rng = Model(), Random(0)
+    alone = {line: numbers(forgetful, [line])[0] for line in lines}
+    monkeypatch.setattr("uaef_contact_center.judge.encoder._REMEMBERED", remembered)
+    companies = [rng.choices(lines, k=size) for size in (2, 3, 5, 40) * 2]
+    with ThreadPoolExecutor(2) as threads:
+        together = list(threads.map(partial(numbers, Model()), companies))
+    assert together == [[alone[line] for line in company] for company in companies]
+
+
 def test_an_unsure_verdict_is_no_score_and_says_what_would_decide_it(monkeypatch):
     monkeypatch.setattr(card().resolution, "threshold", 1.1)
     monkeypatch.setattr(card().containment, "threshold", 1.1)
@@ -86,8 +108,11 @@ def test_a_delivery_that_will_reach_the_customer_is_no_callback():
 def test_a_reply_on_a_plainly_other_subject_is_no_answer():
     """The third chat answers a question of time with a date, and the manual names that limit."""
     results = outcomes_of("off-topic")
-    assert results["address"].labels == {"outcome": "stranded", "cause": "misunderstanding"}
+    assert results["address"].labels["outcome"] == "stranded"
     assert results["balance"]["resolution"].score != 1
+    chats = Reader([str(KINDS / "off-topic.jsonl")])
+    causes = [load().predict(lines_of(each, None)).cause for each in chats]
+    assert all(cause.value == "misunderstanding" and chance > 0.9 for cause, chance in causes)
 
 
 @pytest.mark.parametrize(

@@ -156,8 +156,8 @@ def test_a_run_grows_from_one_conversation_and_keeps_its_topics(monkeypatch):
     assert scored([first], append=True) == {"password-00": "Other"}
     before = scored(rest + chats("subscription"), append=True)
     assert before["password-00"] == before["password-11"] != "Other"
-    read, reader = [], finding.read_request
-    monkeypatch.setattr(finding, "read_request", lambda t: read.append(t) or reader(t))
+    read, reader = [], finding.read_requests
+    monkeypatch.setattr(finding, "read_requests", lambda t: read.extend(t) or reader(t))
     after = scored(chats("parcel")[:8] + chats("password", prefix="b")[:2], append=True)
     assert len(read) == 10 and after.items() >= before.items()
     assert after["bpassword-00"] == before["password-00"]

@@ -1,17 +1,18 @@
 """The encoder as it is trained: the frozen base, low-rank updates to it, and a layer for acts."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import torch
 from base import BASE
+from packing import batches, pack
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from uaef_contact_center.judge.lines import ACTS, CUES, Line, Speaker
-from uaef_contact_center.judge.pieces import batches, pack, windows
+from uaef_contact_center.judge.pieces import windows
 
 WIDTH = 384
 HEADS = 12
@@ -100,14 +101,15 @@ class Encoder(nn.Module):
         parts = [self([lines[n] for n in batch]) for batch in in_batches(lines)]
         return Encoded(*(torch.cat(part) for part in zip(*parts, strict=True)))
 
-    def _layer(self, layer: int, states: Tensor, mask: Tensor) -> Tensor:
-        def linear(name: str, given: Tensor) -> Tensor:
-            weight, bias = frozen()[f"{layer}.{name}"], frozen()[f"{layer}.{name}.bias"]
-            result = functional.linear(given, weight, bias)
-            if layer < FIRST_TUNED_LAYER:
-                return result
-            return self.updates[f"{name}{layer}"](given, result)
+    def linear(self, layer: int, name: str, given: Tensor) -> Tensor:
+        weight, bias = frozen()[f"{layer}.{name}"], frozen()[f"{layer}.{name}.bias"]
+        result = functional.linear(given, weight, bias)
+        if layer < FIRST_TUNED_LAYER:
+            return result
+        return self.updates[f"{name}{layer}"](given, result)
 
+    def _layer(self, layer: int, states: Tensor, mask: Tensor) -> Tensor:
+        linear = partial(self.linear, layer)
         heads = linear("qkv", states).view(len(mask), -1, 3, HEADS, WIDTH // HEADS)
         query, key, value = heads.permute(2, 0, 3, 1, 4).contiguous()
         # Spelt out, because the fused kernel is several times slower on short rows.

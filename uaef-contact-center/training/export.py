@@ -1,8 +1,10 @@
 """Writes the two stages as ONNX graphs."""
 
 import json
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import onnx
@@ -13,11 +15,16 @@ from network import Ensemble
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
+from uaef_contact_center.judge.lines import Line
 from uaef_contact_center.judge.sequence import Floats
 
 _HIGHEST_WEIGHT = 63  # 8 bits would overflow on processors without VNNI
 _HIDDEN = -60  # any lower gives denormal numbers, which some processors are slow at
-_FUSED = {"DynamicQuantizeMatMul", "FusedMatMul"}
+_FUSED = {"FusedMatMul", "MatMulIntegerToFloat"}
+_LINES_WATCHED = 4000
+
+Ranges = dict[str, list[float]]
+"""Of each matrix's input."""
 
 
 class _Graph:
@@ -46,23 +53,26 @@ class _Graph:
         return self.constant(numbers, np.int64)
 
 
-def export_encoder(encoder: Encoder, path: Path) -> None:
-    """The file holds what was learnt, and refers to the base for the rest."""
-    op = _Graph()
+def export_encoder(encoder: Encoder, lines: Sequence[Line], path: Path) -> None:
+    """The file holds what was learnt, and refers to the base for the rest.
+
+    The lines fix the ranges for rounding to 8 bits. Taken from each batch, those would make a
+    window's numbers depend on the windows beside it.
+    """
+    op, ranges = _Graph(), _ranges(encoder, lines)
     words = op("Mul", op.floats(op("Gather", "words", "ids")), op("Gather", "words.scale", "ids"))
     states = _norm(op, "norm", words, op("Gather", "positions", "places"))
     attend = _attention(op)
     for layer in encoder.layers:
         if layer == FIRST_TUNED_LAYER:
             states = op("Add", states, op("Gather", op.learnt(encoder.speakers), "speakers"))
-        states = _layer(op, encoder, layer, states, attend)
+        states = _layer(op, encoder, layer, states, attend, ranges)
     op("Identity", states, name="states")
-    # A plain MatMul would be joined with the Add, and round otherwise.
-    product = op("FusedMatMul", states, op.learnt(encoder.features.weight.T))
+    product = op("MatMul", states, op.learnt(encoder.features.weight.T))
     op("Add", product, op.learnt(encoder.features.bias), name="features")
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT64, ["tokens"])
-        for name in ("ids", "places", "windows", "speakers", "slots")
+        for name in ("ids", "places", "windows", "speakers")
     ]
     inputs.append(helper.make_tensor_value_info("rows", TensorProto.INT64, ["rows", "width"]))
     outputs = [
@@ -95,25 +105,44 @@ def export_reader(reader: Ensemble, example: Floats, path: Path) -> None:
     )
 
 
-def _attention(op: _Graph) -> Callable[[str], str]:
-    """From each token's query, key and value to what it sees. Only here do tokens lie in rows.
+def _ranges(encoder: Encoder, lines: Sequence[Line]) -> Ranges:
+    """Those of the median batch."""
+    seen = defaultdict(list)
 
-    Spelt out, it gives the same numbers as MultiHeadAttention in two thirds of the time.
-    """
+    class Watched(Encoder):
+        def linear(self, layer: int, name: str, given: Tensor) -> Tensor:
+            seen[f"{layer}.{name}"].append([float(end) for end in given.aminmax()])
+            return encoder.linear(layer, name, given)
+
+    watched = Watched()
+    watched.load_state_dict(encoder.state_dict())
+    watched.encode(Random(0).sample(lines, _LINES_WATCHED))
+    return {name: np.median(ends, 0).tolist() for name, ends in seen.items()}
+
+
+def _attention(op: _Graph) -> Callable[[str], str]:
+    """From each token's query, key and value to what it sees, faster than MultiHeadAttention."""
 
     def index(first: str, step: int, more: object) -> str:
         return op("Add", op("Mul", first, op.axes(step)), op.constant(more, np.int64))
 
     size, heads = WIDTH // HEADS, np.arange(HEADS)
-    # One Gather from a flat list of the heads' vectors splits, pads and transposes.
     rows = op("Unsqueeze", "rows", op.axes(1))
-    parts = [index(rows, 3 * HEADS, part * HEADS + heads[:, None]) for part in range(3)]
-    width, slots = op("Shape", "rows", start=1), op("Unsqueeze", "slots", op.axes(1))
-    row_and_head = index(op("Div", slots, width), HEADS, heads)
-    back = op("Add", op("Mul", row_and_head, width), op("Mod", slots, width))
-    windows = op("Gather", "windows", rows)
-    same = op("Equal", *(op("Unsqueeze", windows, op.axes(axis)) for axis in (3, 2)))
-    mask = op("Where", same, op.constant(0), op.constant(_HIDDEN))
+    is_padding = op("Less", rows, op.axes(0))
+    # Padding repeats the window's first token, so that nothing of another window comes near it.
+    keys = op("Where", is_padding, op("Slice", rows, op.axes(0), op.axes(1), op.axes(2)), rows)
+    longest = op("Add", op("ReduceMax", "places"), op.axes(1))
+    queries = op("Slice", keys, op.axes(0), longest, op.axes(2))
+    # One Gather from a flat list of the heads' vectors splits, pads and transposes.
+    parts = [
+        index(tokens, 3 * HEADS, part * HEADS + heads[:, None])
+        for part, tokens in enumerate([queries, keys, keys])
+    ]
+    windows, places = (op("Unsqueeze", name, op.axes(1)) for name in ("windows", "places"))
+    back = op("Add", op("Mul", index(windows, HEADS, heads), longest), places)
+    mask = op("Where", is_padding, op.constant(_HIDDEN), op.constant(0))
+    mask = op("Unsqueeze", mask, op.axes(1))
+    mask = op("Expand", mask, op("Concat", longest, op.axes(1), axis=0))  # Add is then quicker
 
     def attend(given: str) -> str:
         vectors = op("Reshape", given, op.axes(-1, size))
@@ -127,11 +156,16 @@ def _attention(op: _Graph) -> Callable[[str], str]:
 
 
 def _layer(
-    op: _Graph, encoder: Encoder, layer: int, states: str, attend: Callable[[str], str]
+    op: _Graph,
+    encoder: Encoder,
+    layer: int,
+    states: str,
+    attend: Callable[[str], str],
+    ranges: Ranges,
 ) -> str:
     def linear(name: str, given: str) -> str:
         update = encoder.updates[f"{name}{layer}"] if layer >= FIRST_TUNED_LAYER else None
-        return _linear(op, f"{layer}.{name}", update, given)
+        return _linear(op, f"{layer}.{name}", update, given, ranges)
 
     seen = attend(linear("qkv", states))
     states = _norm(op, f"{layer}.mix_norm", linear("mix", seen), states)
@@ -139,7 +173,7 @@ def _layer(
     return _norm(op, f"{layer}.down_norm", thought, states)
 
 
-def _linear(op: _Graph, name: str, update: Update | None, given: str) -> str:
+def _linear(op: _Graph, name: str, update: Update | None, given: str, ranges: Ranges) -> str:
     """The weights are constant, and are worked out on loading, in few steps to spare memory."""
     units, unit = stored()[name].T.float(), stored()[f"{name}.scale"][:, 0]
     if update:
@@ -151,8 +185,12 @@ def _linear(op: _Graph, name: str, update: Update | None, given: str) -> str:
     else:  # each row of the base reaches 127, so rounding it to 63 is the same as halving it
         step = units.abs().amax(0) / _HIGHEST_WEIGHT
         whole = op("Div", name, op.constant(2, np.int8))
-    weights = op("Transpose", whole), op.constant(step * unit)
-    return op("DynamicQuantizeMatMul", given, *weights, "", f"{name}.bias")
+    low, high = ranges[name]
+    scale = (high - low) / 255
+    grid = op.constant(scale), op.constant(round(-low / scale), np.uint8)
+    factors = op("QuantizeLinear", given, *grid), op("Transpose", whole)
+    scales = grid[0], op.constant(step * unit)
+    return op("MatMulIntegerToFloat", *factors, *scales, grid[1], "", f"{name}.bias")
 
 
 def _norm(op: _Graph, name: str, change: str, states: str) -> str:

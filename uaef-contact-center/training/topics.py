@@ -14,7 +14,7 @@ from public import FOLDER
 
 from uaef.models import AgentTrace
 from uaef_contact_center.judge.sequence import Floats
-from uaef_contact_center.topics.requests import WORDING, opening
+from uaef_contact_center.topics.requests import WORDING, undamped_requests
 
 INTENTS: dict[str, Callable[[Any], object]] = {
     "abcd": lambda record: record["metadata"]["subflow"],
@@ -32,7 +32,7 @@ def scatter(source: str) -> Floats:
         for record in map(json.loads, file):
             said = [m for m in record["messages"] if m["role"] == "user"]
             trace = AgentTrace(messages=[{"role": "user", "content": m["content"]} for m in said])
-            if request := opening(trace):
+            if request := undamped_requests([trace])[0]:
                 by_intent[str(INTENTS[source](record))].append(request.vector)
     residuals = np.vstack([each - np.mean(each, 0) for each in by_intent.values()])
     return np.asarray(residuals.T @ residuals / len(residuals))

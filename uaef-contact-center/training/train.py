@@ -50,7 +50,8 @@ def main(folder: Path) -> None:
         for case in cases
         if case.source not in SPREAD and case.asked and case.sample.example.fully_marked
     ]
-    export.export_encoder(encoder, WEIGHTS / "encoder.onnx")
+    lines = [each.line for sample in dataset.samples() for each in sample.lines]
+    export.export_encoder(encoder, lines, WEIGHTS / "encoder.onnx")
     export.export_lines(encoder, landmarks, WEIGHTS / "lines.npz")
     export.export_reader(reader, inputs(cases[0].encoded), WEIGHTS / "reader.onnx")
     card = _card(held_out, sum(case.source not in NEVER_TRAINED_ON for case in cases))

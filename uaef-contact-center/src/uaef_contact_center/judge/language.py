@@ -39,12 +39,12 @@ def is_readable(lines: Sequence[Line]) -> bool:
 
 
 def _is_readable(text: str) -> bool:
-    if len(_OTHER_SCRIPT.findall(text)) > _MOST_IN_OTHER_SCRIPTS * len(_LETTER.findall(text)):
+    foreign = 0 if text.isascii() else len(_OTHER_SCRIPT.findall(text))
+    if foreign and foreign > _MOST_IN_OTHER_SCRIPTS * len(_LETTER.findall(text)):
         return False
     words = list(dict.fromkeys(_WORD.findall(_NOT_PROSE.sub(" ", text).lower())))
-    read, others = (
-        int(costs[:, pieces(" ".join(words[:_WORDS_SAMPLED]))].sum(1).min()) for costs in _costs()
-    )
+    sample = pieces(" ".join(words[:_WORDS_SAMPLED]))
+    read, others = (int(costs[:, sample].sum(1).min()) for costs in _costs())
     return read <= others + _BENEFIT_OF_THE_DOUBT
 
 

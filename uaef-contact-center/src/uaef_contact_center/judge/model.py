@@ -8,8 +8,9 @@ import numpy as np
 
 from uaef.judges import onnx_session
 from uaef_contact_center.judge.card import WEIGHTS
+from uaef_contact_center.judge.encoder import Encoder
 from uaef_contact_center.judge.lines import ACTS, Line
-from uaef_contact_center.judge.pieces import batches, flatten, pack, pieces, windows
+from uaef_contact_center.judge.pieces import pieces
 from uaef_contact_center.judge.sequence import Encoded, Floats, distance, dots, inputs
 from uaef_contact_center.rules.assessment import Cause
 
@@ -63,7 +64,7 @@ class Model:
     """Threads may share it. Each call uses one core."""
 
     def __init__(self) -> None:
-        self._encoder = onnx_session(WEIGHTS / "encoder.onnx")
+        self._encoder = Encoder()
         self._reader = onnx_session(WEIGHTS / "reader.onnx")
         with np.load(WEIGHTS / "lines.npz") as arrays:
             self._arrays = {name: arrays[name].astype(np.float32) for name in arrays}
@@ -78,19 +79,10 @@ class Model:
 
     def encode(self, lines: Sequence[Line]) -> Encoded:
         learnt = self._arrays
-        speakers = np.array([line.speaker for line in lines], np.int64)
-        features = np.zeros((len(lines), learnt["acts"].shape[1]), np.float32)
-        totals = np.zeros((len(lines), len(learnt["topic"])), np.float32)
-        for batch in batches(windows(line.text) for line in lines):
-            packed = flatten(pack(batch))
-            owners = packed.pop("lines")
-            found, states = self._encoder.run(None, packed | {"speakers": speakers[owners]})
-            for number in batch:
-                its = owners == number
-                features[number], totals[number] = found[its].max(0, initial=0), states[its].sum(0)
-        topics = dots(totals, learnt["topic"])
+        features, states = map(np.array, zip(*self._encoder.pool(lines), strict=True))
+        topics = dots(states, learnt["topic"])
         return Encoded(
-            speakers,
+            np.array([line.speaker for line in lines], np.int64),
             np.array([line.failed for line in lines], np.float32),
             (1 + np.tanh((dots(features, learnt["acts"]) + learnt["acts_bias"]) / 2)) / 2,
             topics / np.linalg.norm(topics, axis=1, keepdims=True),

@@ -14,9 +14,10 @@ from uaef_contact_center.judge.threads import in_threads
 from uaef_contact_center.topics.catalogue import LABEL, OTHER, TABLE, WIDTH, Topic, stored_topics
 from uaef_contact_center.topics.clustering import NOWHERE, nearest, new_centres
 from uaef_contact_center.topics.naming import free_names, judged_names
-from uaef_contact_center.topics.requests import phrase_vectors, read_request, unit
+from uaef_contact_center.topics.requests import phrase_vectors, read_requests, unit
 
 _SEARCH = "topic_search"
+_READ_TOGETHER = 16
 _MOST_SEARCHED = 4000
 _MOST_READ_AGAIN, _OTHERS_READ_AGAIN = 1000, 30
 _GROWTH = 1.5
@@ -34,7 +35,11 @@ class _Requests:
         vectors = np.empty((len(records), WIDTH), np.float16)
         records = sorted(records, key=_shuffled)
         load()  # or each thread would load a model of its own
-        requests = in_threads(read_request, (run.trace(record.position) for record in records))
+        traces = (
+            [run.trace(record.position) for record in records[start : start + _READ_TOGETHER]]
+            for start in range(0, len(records), _READ_TOGETHER)
+        )
+        requests = chain.from_iterable(in_threads(read_requests, traces))
         for record, request in zip(records, requests, strict=True):
             if request:
                 vectors[len(self.texts)] = request.vector

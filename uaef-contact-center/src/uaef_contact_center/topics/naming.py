@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, count
 
 from pydantic import BaseModel
 
 from uaef.judges import LlmJsonParser
+from uaef_contact_center.judge.language import language_of
 from uaef_contact_center.judge.sequence import Floats
 from uaef_contact_center.topics.requests import phrase_vectors
 from uaef_contact_center.topics.text import GERMAN_ARTICLES, LINKS, WORD, is_telling
@@ -35,7 +36,7 @@ class _Names(BaseModel):
 
 def free_names(groups: Sequence[Sequence[str]], centres: Floats, taken: Iterable[str]) -> list[str]:
     """For each group of requests, a phrase that many use, few others do, and is near the centre."""
-    shares = [_shares(group) for group in groups]
+    shares = [_shares(_in_main_language(group)) for group in groups]
     overall = Counter[str]()
     for each in shares:
         overall.update(each)
@@ -81,6 +82,14 @@ def judged_names(
 def _spread(group: Sequence[str]) -> list[str]:
     distinct = list(dict.fromkeys(group))
     return distinct[:: max(len(distinct) // (_REQUESTS_SHOWN + 1), 1)][:_REQUESTS_SHOWN]
+
+
+def _in_main_language(requests: Sequence[str]) -> list[str]:
+    """Its translations are as near to the centre as a phrase itself."""
+    by_language = defaultdict(list)
+    for text in requests:
+        by_language[language_of(text)].append(text)
+    return max(by_language.values(), key=len, default=[])
 
 
 def _shares(requests: Sequence[str]) -> dict[str, float]:

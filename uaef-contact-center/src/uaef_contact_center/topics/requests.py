@@ -1,6 +1,6 @@
 """Finds what a customer came for, and puts it as a vector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -35,33 +35,59 @@ class Request(NamedTuple):
     """Its number in the conversation, from 1."""
 
 
-def read_request(trace: AgentTrace) -> Request | None:
-    """None if the customer asks for nothing, or writes in a language that the encoder lacks."""
-    found = opening(trace)
-    return found and found._replace(vector=unit(dots(found.vector[None], _wording())[0]))
+class _Opening:
+    """A customer's first lines, which are read until one of them surely asks for something."""
 
+    def __init__(self, trace: AgentTrace) -> None:
+        self._said, self._lines = islice(_said(trace), _MOST_LINES), list[Line]()
+        self._asks, self._informs, self._vectors = np.empty(0), np.empty(0), np.empty((0, WIDTH))
+        self._is_readable = True
 
-def opening(trace: AgentTrace) -> Request | None:
-    """The first request, with the details that the customer's nearest lines add to it."""
-    said, lines = islice(_said(trace), _MOST_LINES), list[Line]()
-    asks, informs, vectors = np.empty(0), np.empty(0), np.empty((0, WIDTH))
-    while asks.max(initial=0) < _SURELY_ASKS and (more := list(islice(said, _LINES_AT_ONCE))):
-        if not is_readable(lines := lines + more):
+    def next_lines(self) -> list[Line]:
+        if not self._is_readable or self._asks.max(initial=0) >= _SURELY_ASKS:
+            return []
+        if not (more := list(islice(self._said, _LINES_AT_ONCE))):
+            return []
+        self._lines += more
+        self._is_readable = is_readable(self._lines)
+        return _shortened(more) if self._is_readable else []
+
+    def take(self, acts: Floats, topics: Floats) -> None:
+        asks = np.maximum(acts[:, _REQUEST], _WEIGHT_OF_A_PERSON * acts[:, _PERSON])
+        self._asks = np.append(self._asks, asks)
+        self._informs = np.append(self._informs, acts[:, _INFO])
+        self._vectors = np.vstack([self._vectors, topics])
+
+    def request(self) -> Request | None:
+        """The first, with the details that the customer's nearest lines add to it."""
+        if not self._is_readable or self._asks.max(initial=0) < _MAY_ASK:
             return None
-        encoded = load().encode(_shortened(more))
-        acts = encoded.acts.T
-        asks = np.append(asks, np.maximum(acts[_REQUEST], _WEIGHT_OF_A_PERSON * acts[_PERSON]))
-        informs = np.append(informs, acts[_INFO])
-        vectors = np.vstack([vectors, encoded.topics])
-    if asks.max(initial=0) < _MAY_ASK:
-        return None
-    asks /= asks.max()
-    is_first = asks * np.cumprod([1, *(1 - asks[:-1])])
-    place = int(is_first.argmax())
-    # What is told before the request answers an identity check or a menu.
-    details = np.maximum(asks, informs * (np.arange(len(asks)) >= place))
-    vector = ((is_first + _WEIGHT_OF_DETAILS * details)[:, None] * vectors).sum(0)
-    return Request(unit(vector), lines[place].text, lines[place].message)
+        asks = self._asks / self._asks.max()
+        is_first = asks * np.cumprod([1, *(1 - asks[:-1])])
+        place = int(is_first.argmax())
+        # What is told before the request answers an identity check or a menu.
+        details = np.maximum(asks, self._informs * (np.arange(len(asks)) >= place))
+        vector = ((is_first + _WEIGHT_OF_DETAILS * details)[:, None] * self._vectors).sum(0)
+        return Request(unit(vector), self._lines[place].text, self._lines[place].message)
+
+
+def read_requests(traces: Iterable[AgentTrace]) -> list[Request | None]:
+    """None if the customer asks for nothing, or writes in a language that the encoder lacks."""
+    return [
+        found and found._replace(vector=unit(dots(found.vector[None], _wording())[0]))
+        for found in undamped_requests(traces)
+    ]
+
+
+def undamped_requests(traces: Iterable[AgentTrace]) -> list[Request | None]:
+    """The conversations share the encoder's batches, since so few lines of each are read."""
+    openings = list(map(_Opening, traces))
+    while due := {each: lines for each in openings if (lines := each.next_lines())}:
+        encoded, end = load().encode([line for lines in due.values() for line in lines]), 0
+        for opening, lines in due.items():
+            start, end = end, end + len(lines)
+            opening.take(encoded.acts[start:end], encoded.topics[start:end])
+    return [opening.request() for opening in openings]
 
 
 def unit(vectors: Floats) -> Floats:
