@@ -101,7 +101,7 @@ def _is_failure(result: Any) -> bool:
         if _OPENS_WITH_ERROR.match(result):
             return True
         text = result.lower()  # to search it is several times as quick as to parse it
-        may_fail = "error" in text or "fail" in text or "false" in text
+        may_fail = "error" in text or "fail" in text or '"ok"' in text or '"success"' in text
         try:
             result = json.loads(result) if may_fail and text.lstrip().startswith("{") else None
         except (ValueError, RecursionError):

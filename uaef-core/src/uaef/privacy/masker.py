@@ -119,6 +119,7 @@ class Masker:
         metric spoke first, or cache keys would."""
         if self._masked is not None or (trace := self._original) is None:
             return
+        trace.catch_up()
         with suppress(PydanticSerializationError):  # half an emoji, which rewriting mends
             self._json = trace.compact_json()
         screened = self._without_harmless_prompt(trace)

@@ -221,10 +221,9 @@ class Recording:
     ) -> None:
         self.writer.begin(gates, earlier)
         jobs = earlier.jobs(items, self._plan.redact, self._store_problem, self._progress)
-        if given.paths:
-            jobs = in_bursts(map(_with_masking_done, jobs))
+        jobs = map(_with_masker_ready, jobs)
         try:
-            self._engine.run(jobs, self._store)
+            self._engine.run(in_bursts(jobs) if given.paths else jobs, self._store)
         except CannotContinueError as error:
             self._info.stopped = str(error)
         else:
@@ -317,8 +316,8 @@ class Recording:
     def _store(self, job: Job, result: EvaluationResult) -> None:
         if self._failure:
             raise self._failure
-        # A reason may quote a secret that only the whole text marks.
-        if job.masker.trace is not job.trace:
+        # Another scheduler may have scored it with another masker, or with none.
+        if job.masker.trace is not job.trace and not isinstance(self._engine, LocalScheduler):
             result.scores = job.masker.scores(result.scores)
         self.writer.add(job.position, job.masker, result)
         if self._info.appended:
@@ -355,7 +354,8 @@ class Recording:
         return self._info
 
 
-def _with_masking_done(job: Job) -> Job:
+def _with_masker_ready(job: Job) -> Job:
+    """A reason may quote a secret that only the whole text marks."""
     _ = job.masker.trace
     return job
 

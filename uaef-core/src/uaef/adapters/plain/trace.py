@@ -42,7 +42,6 @@ def validated(fields: Fields, context: ReadContext) -> AgentTrace:
 
 
 def checked(trace: AgentTrace) -> AgentTrace:
-    trace.catch_up()
     expected = (trace.ground_truth and trace.ground_truth.expected_tool_calls) or []
     free_form = [trace.metadata, *(tool.parameters for tool in trace.tools)]
     for call in (*trace.tool_calls, *expected):

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import repeat
-from operator import call
 
 from uaef.privacy.finders.credentials import is_word_secret
 from uaef.privacy.finding import UNMISTAKABLE, Finding
 from uaef.privacy.language.dates import dates
 from uaef.privacy.language.numbers import numbers_that
 from uaef.privacy.language.phrases import is_labelled_otherwise, is_lookalike
-from uaef.privacy.patterns import Screen, screen
+from uaef.privacy.patterns import screen
 from uaef.privacy.signs import SAID_NUMBER, SOME_DIGITS
 
 _SHORTEST_NUMBER, _SHORTEST_TEXT, _SHORTEST_WORD = 3, 4, 6
@@ -29,8 +27,8 @@ class Known:
         self._places: dict[str, set[tuple[int, int]]] = {}
         """By a text's first word: where that starts within it, and its length."""
         self._clues: set[str] = set()
-        self._date_clues: dict[str, Screen] = {}
-        """Years and days are so few that each can have a screen."""
+        self._date_clues: set[str] = set()
+        """Years and days, which are so few that each can have a screen."""
 
     def __bool__(self) -> bool:
         return bool(self._numbers or self._clues or self._dates)
@@ -41,8 +39,7 @@ class Known:
             if value.count("/") > 1:
                 self._dates[value] = whole
                 year = _YEAR.search(said)
-                clues = (year[0], f"/{year[0][2:]}") if year else value.split("/")
-                self._date_clues |= {clue: screen(clue) for clue in (*clues, SAID_NUMBER)}
+                self._date_clues.update((year[0], f"/{year[0][2:]}") if year else value.split("/"))
                 return
         elif value.isdecimal():
             if len(finding.piece) >= _SHORTEST_NUMBER:
@@ -68,8 +65,11 @@ class Known:
     def _has_clue(self, text: str) -> bool:
         if len(self._clues) + len(self._date_clues) > _FEW:
             return True
-        return any(map(text.__contains__, self._clues)) or any(
-            map(call, self._date_clues.values(), repeat(text))
+        if any(map(text.__contains__, self._clues)):
+            return True
+        return bool(self._dates) and (
+            (screen("[0-9]{2}")(text) and any(screen(clue)(text) for clue in self._date_clues))
+            or screen(SAID_NUMBER)(text)
         )
 
     def _has_number(self, text: str) -> bool:
