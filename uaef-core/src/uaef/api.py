@@ -6,7 +6,8 @@ from typing import Any, TypedDict, Unpack
 
 from pydantic import ValidationError
 
-from uaef.adapters import Adapter, is_message, read_documents, to_trace
+from uaef.adapters import Adapter, is_message, read_documents
+from uaef.adapters.objects import ObjectReader
 from uaef.errors import UsageError, describe_invalid
 from uaef.evaluation import Job, LocalScheduler, Repeats, make_plan
 from uaef.evaluation.plan import JudgeChoice
@@ -111,7 +112,7 @@ class _Batch:
         plan = make_plan(**planning)
         registry = settings.get("registry")
         plugins = registry.plugins if registry else None
-        read = [to_trace(trace, adapter, plugins) for trace in _conversations(traces)]
+        read = list(map(ObjectReader(adapter, plugins).read, _conversations(traces)))
         truths = [None] * len(read) if ground_truths is None else list(ground_truths)
         if len(truths) != len(read):
             raise UsageError(f"There are {len(read)} traces but {len(truths)} ground truths.")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from datetime import datetime
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeGuard
 from uuid import UUID
 
@@ -18,9 +19,11 @@ from uaef.guard import guarded
 from uaef.models import AgentTrace, Message
 
 if TYPE_CHECKING:
+    from uaef.adapters.pipeline.single import SingleReader
     from uaef.adapters.protocol import Adapter
     from uaef.plugins import PluginManager
 
+_MAPPINGS, _VALUES = (dict, Mapping), (str, int, float, datetime)
 _MESSAGE_KEYS = {
     *Message.model_fields,
     *("id", "type", "refusal", "annotations", "audio", "function_call"),
@@ -32,20 +35,35 @@ def to_trace(
     obj: Any, adapter: "str | Adapter | None" = None, plugins: "PluginManager | None" = None
 ) -> AgentTrace:
     """One conversation: an `AgentTrace`, messages, a record, a transcript or a file's `Path`."""
-    if isinstance(obj, AgentTrace):
-        return obj
-    try:
-        with guarded:
-            data = obj if isinstance(obj, os.PathLike) else unpacked(_as_data(obj, limits.NESTING))
-        if adapter is None and _is_chat(data):
-            return read_chat(data, ReadContext())
-        from uaef.adapters.pipeline.single import read_one
+    return ObjectReader(adapter, plugins).read(obj)
 
-        return read_one(data, adapter, plugins)
-    except Exception as error:
-        from uaef.adapters.problem import cause_of
 
-        raise UsageError(f"The trace cannot be read: {cause_of(error).rstrip('.')}.") from None
+class ObjectReader:
+    """`to_trace` for many conversations, which asks the plugins for their adapters only once."""
+
+    def __init__(self, adapter: "str | Adapter | None", plugins: "PluginManager | None") -> None:
+        self._adapter, self._plugins = adapter, plugins
+
+    def read(self, obj: Any) -> AgentTrace:
+        if isinstance(obj, AgentTrace):
+            return obj
+        try:
+            with guarded:
+                is_file = isinstance(obj, os.PathLike)
+                data = obj if is_file else unpacked(_as_data(obj, limits.NESTING))
+            if self._adapter is None and _is_chat(data):
+                return read_chat(data, ReadContext())
+            return self._in_any_format.read(data)
+        except Exception as error:
+            from uaef.adapters.problem import cause_of
+
+            raise UsageError(f"The trace cannot be read: {cause_of(error).rstrip('.')}.") from None
+
+    @cached_property
+    def _in_any_format(self) -> "SingleReader":
+        from uaef.adapters.pipeline.single import SingleReader
+
+        return SingleReader(self._adapter, self._plugins)
 
 
 def _is_chat(data: Any) -> TypeGuard[list[Any]]:
@@ -62,12 +80,12 @@ def _as_data(obj: Any, depth: int) -> Any:
     """A copy made of dicts and lists, found by what objects offer, so that no SDK is imported."""
     if depth < 0:
         raise ValueError(limits.TOO_DEEP)
+    if isinstance(obj, _MAPPINGS):
+        return {str(k): v if type(v) is str else _as_data(v, depth - 1) for k, v in obj.items()}
     if isinstance(obj, Enum):
         return obj.value
-    if obj is None or isinstance(obj, str | int | float | datetime):
+    if obj is None or isinstance(obj, _VALUES):
         return obj
-    if isinstance(obj, Mapping):
-        return {str(key): _as_data(value, depth - 1) for key, value in obj.items()}
     if hasattr(obj, "_asdict"):  # LangGraph's StateSnapshot
         return _as_data(obj._asdict(), depth - 1)
     if isinstance(obj, list | tuple | set | frozenset) or hasattr(obj, "__next__"):

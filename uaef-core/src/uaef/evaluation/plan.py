@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from uaef import judges
@@ -154,7 +155,7 @@ def _analyses(metrics: list[Metric], registry: MetricRegistry) -> Iterator[Analy
     names = {metric.reported_name for metric in metrics}
     for analysis in registry.plugins.collect("uaef_analyses"):
         candidates = {
-            need: [m.reported_name for m in metrics if need in _lineage(m)]
+            need: [m.reported_name for m in metrics if need in _lineage(type(m))]
             for need in analysis.needs
             if need not in names
         }
@@ -172,9 +173,10 @@ def _analyses(metrics: list[Metric], registry: MetricRegistry) -> Iterator[Analy
         yield WithStandIns(analysis, stand_ins) if stand_ins else analysis
 
 
-def _lineage(metric: Metric) -> set[str]:
+@lru_cache(maxsize=256)
+def _lineage(metric: type) -> set[str]:
     """The names of the metrics that it is a kind of."""
-    classes = (cls for cls in type(metric).__mro__ if issubclass(cls, Metric))
+    classes = (cls for cls in metric.__mro__ if issubclass(cls, Metric))
     return {reported_name(cls) for cls in classes if hasattr(cls, "name")}
 
 

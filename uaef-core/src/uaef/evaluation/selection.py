@@ -44,7 +44,7 @@ class Selection:
             if name in named and isinstance(choice, Metric) and named[name] is not choice:
                 raise UsageError(f"{name} is given twice. Give one of them a name= of its own.")
             if not isinstance(named.get(name), Metric):
-                named[name] = choice
+                named[name] = name if isinstance(choice, str) else choice
         rest = [self._canonical(name) for suite in suites for name in self._registry.suite(suite)]
         if not named and not rest:
             core = (e.metric for e in self._registry.registrations.values() if e.plugin == CORE)
@@ -83,7 +83,7 @@ class Selection:
     def _build(self, choice: MetricChoice) -> Metric:
         if isinstance(choice, Metric):
             return copy.copy(choice)  # thresholds are set on it, and it is the caller's
-        name = self._canonical(choice) if isinstance(choice, str) else reported_name(choice)
+        name = choice if isinstance(choice, str) else reported_name(choice)
         options: dict[str, Any] = {}
         if name in self._declared:
             options = {**self._declared[name], "name": name}

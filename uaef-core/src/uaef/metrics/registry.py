@@ -38,6 +38,7 @@ class MetricRegistry:
         self.plugins = plugins or default_manager()
         self._by_hand: dict[str, Registration] = {}
         self._all: dict[str, Registration] = {}
+        self._by_any_name: dict[str, Registration] = {}
         self._generation: int | None = None
         self._registering: Plugin | None = None
 
@@ -47,6 +48,9 @@ class MetricRegistry:
         if self._generation != self.plugins.generation:
             self._generation = self.plugins.generation
             self._all = dict(self._by_hand)
+            self._by_any_name = {
+                n: each for each in self._all.values() for n in _names(each.metric)
+            }
             for plugin in self.plugins.enabled():
                 self._registering = plugin
                 try:
@@ -67,9 +71,8 @@ class MetricRegistry:
         return metric
 
     def find(self, name: str) -> type[Metric] | None:
-        metrics = (entry.metric for entry in self.registrations.values())
-        by_name = {each: metric for metric in metrics for each in _names(metric)}
-        return by_name.get(match_name(name, by_name) or "")
+        found = match_name(name, self._by_any_name) if self.registrations else None
+        return self._by_any_name[found].metric if found else None
 
     def get(self, name: str) -> type[Metric]:
         """The class of a metric. Its prefix can be left out where that is unambiguous."""
@@ -99,13 +102,15 @@ class MetricRegistry:
 
     def _add(self, new: Registration) -> None:
         check_declaration(new.metric)
-        for taken in self.registrations.values():
-            if taken.metric is not new.metric and _names(taken.metric) & _names(new.metric):
+        registrations, names = self.registrations, _names(new.metric)
+        for taken in filter(None, map(self._by_any_name.get, names)):
+            if taken.metric is not new.metric:
                 raise ValueError(
                     f"Metric already registered: {reported_name(new.metric)!r} belongs to "
                     f"{taken.owner}, so {new.owner} cannot have it."
                 )
-        self._all.setdefault(reported_name(new.metric), new)
+        holder = registrations.setdefault(reported_name(new.metric), new)
+        self._by_any_name |= dict.fromkeys(names, holder)
         if new.plugin is None:
             self._by_hand[reported_name(new.metric)] = new
 
@@ -125,8 +130,8 @@ class MetricRegistry:
         return self.plugins.unavailable_hint()
 
 
-def _names(metric: type[Metric]) -> set[str]:
-    return {metric.name, reported_name(metric)}
+def _names(metric: type[Metric]) -> tuple[str, str]:
+    return reported_name(metric), metric.name
 
 
 def check_declaration(metric: Any) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from uaef.errors import UsageError
 
@@ -14,6 +15,7 @@ def name_in_words(name: str) -> str:
     return _WORD_BOUNDARY.sub(" ", name).strip().casefold()
 
 
+@lru_cache(maxsize=1024)
 def without_prefix(name: str) -> str:
     kind, _, rest = name.partition("_")
     return rest if kind in COST_KINDS else name
@@ -24,11 +26,10 @@ def match_name(typed: str, names: Collection[str]) -> str | None:
     if typed in names:
         return typed
     wanted = typed.strip().casefold()
-    alike = [name for name in names if without_prefix(name.casefold()) == without_prefix(wanted)]
+    bare = without_prefix(wanted)
+    alike = [name for name in names if without_prefix(name.casefold()) == bare]
     found = [name for name in alike if name.casefold() == wanted] or alike
-    if wanted != without_prefix(wanted) and any(
-        name.casefold() not in (wanted, without_prefix(wanted)) for name in found
-    ):
+    if wanted != bare and any(name.casefold() not in (wanted, bare) for name in found):
         return None  # it names another cost
     if len(found) > 1:
         raise UsageError(f"Metric {typed!r} is ambiguous: say {' or '.join(sorted(found))}.")

@@ -6,7 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from uaef.adapters import Adapter, Problem, Reader, read_documents, to_trace
+from uaef.adapters import Adapter, Problem, Reader, read_documents
+from uaef.adapters.objects import ObjectReader
 from uaef.adapters.pipeline.spool import UniqueIds
 from uaef.api import Truth, checked_ground_truth
 from uaef.errors import UsageError
@@ -105,8 +106,7 @@ class Input:
     def _in_memory(self) -> Iterator[AgentTrace]:
         self._renamed = []
         with closing(UniqueIds()) as ids:
-            for given in self._source:
-                trace = to_trace(given, self._adapter, self._plugins)
+            for trace in map(ObjectReader(self._adapter, self._plugins).read, self._source):
                 if (unique := ids.claim(trace.trace_id)) != trace.trace_id:
                     self._renamed.append(unique)
                     trace = trace.model_copy(update={"trace_id": unique})

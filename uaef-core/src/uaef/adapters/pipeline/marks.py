@@ -25,15 +25,9 @@ class MarkIndex:
 
     def __init__(self, offers: Sequence[Offer]) -> None:
         self._offers = offers
-        self._root = _Node()
+        self._root = _tree(tuple([tuple(offer.marks) for offer in offers]))
         self._unmarked = [rank for rank, offer in enumerate(offers) if not offer.marks]
         self._usual = [offers[rank] for rank in self._unmarked]
-        for rank, offer in enumerate(offers):
-            for mark in offer.marks:
-                node = self._root
-                for key in map(_spelt, mark.split(".")):
-                    node = node.within.setdefault(key, _Node())
-                node.ranks.append(rank)
 
     def marked(self, record: Any) -> list[Offer]:
         """Those with a mark that the record has, in their given order."""
@@ -44,6 +38,18 @@ class MarkIndex:
         if ranks := set(_ranks(self._root, record)):
             return [self._offers[rank] for rank in sorted(ranks.union(self._unmarked))]
         return self._usual
+
+
+@lru_cache(maxsize=8)  # each call of `evaluate` needs one
+def _tree(marks_by_rank: tuple[tuple[str, ...], ...]) -> _Node:
+    root = _Node()
+    for rank, marks in enumerate(marks_by_rank):
+        for mark in marks:
+            node = root
+            for key in map(_spelt, mark.split(".")):
+                node = node.within.setdefault(key, _Node())
+            node.ranks.append(rank)
+    return root
 
 
 def _ranks(node: _Node, value: Any) -> Iterator[int]:

@@ -1,6 +1,7 @@
 """Finds the adapter for each record, and has it build the conversation."""
 
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import Any
 
 from uaef.adapters import limits
@@ -23,6 +24,7 @@ FILE_KINDS = ("json", "csv", "excel", "parquet", "text")
 """What `--format` takes besides the names of adapters."""
 _KIND_ALIASES = {"jsonl": "json", "tsv": "csv", "xlsx": "excel", "txt": "text"}
 _DEEPEST_ENVELOPE = 4
+_COLLECTIONS = (tuple, list, set, frozenset)
 
 Format = str | Adapter | None
 Piece = tuple[Adapter, Any]
@@ -184,10 +186,9 @@ class Recogniser:
 def _of_plugins(plugins: PluginManager, context: ReadContext) -> Iterator[Offer]:
     for adapter in plugins.collect("uaef_adapters"):
         match adapter:
-            case Adapter(name=str(), priority=int()) | LazyAdapter(name=str(), priority=int()):
-                if isinstance(marks := adapter.marks, tuple | list | set | frozenset) and all(
-                    isinstance(mark, str) for mark in marks
-                ):
+            case LazyAdapter(name=str(), priority=int()) | Adapter(name=str(), priority=int()):
+                marks = adapter.marks
+                if isinstance(marks, _COLLECTIONS) and all(map(isinstance, marks, repeat(str))):
                     yield adapter
                 else:
                     context.note(f"The marks of the {adapter.name} reader are no tuple of keys.")

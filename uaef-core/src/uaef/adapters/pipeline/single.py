@@ -19,19 +19,26 @@ from uaef.plugins import PluginManager
 _SEVERAL = "it holds several conversations. Pass each to batch_evaluate, or read them with Reader"
 
 
-def read_one(data: Any, format: Format, plugins: PluginManager | None) -> AgentTrace:
-    if isinstance(data, os.PathLike):
-        from uaef.adapters.pipeline.reader import Reader
+class SingleReader:
+    def __init__(self, format: Format, plugins: PluginManager | None) -> None:
+        self._format, self._plugins = format, plugins
+        self._recogniser = Recogniser(format, FieldMap({}), ReadContext(), plugins)
 
-        found = list(islice(Reader(data, format=format, plugins=plugins), 2))
-    else:
-        recogniser = Recogniser(format, FieldMap({}), ReadContext(), plugins)
+    def read(self, data: Any) -> AgentTrace:
+        if isinstance(data, os.PathLike):
+            from uaef.adapters.pipeline.reader import Reader
+
+            return _only(list(islice(Reader(data, format=self._format, plugins=self._plugins), 2)))
+        recogniser = self._recogniser
         record = {"text_transcript": data} if isinstance(data, str) else data
         try:
             pieces = _grouped(recogniser.pieces({"messages": []} if record == [] else record))
-            found = [trace for piece in pieces if (trace := recogniser.build(*piece))]
+            return _only([trace for piece in pieces if (trace := recogniser.build(*piece))])
         except UnknownFormat as error:
             raise ValueError(recogniser.explain(error)) from None
+
+
+def _only(found: list[AgentTrace | Problem]) -> AgentTrace:
     match found:
         case [AgentTrace() as trace]:
             return trace
