@@ -12,5 +12,5 @@ from .scheduling import LocalScheduler as LocalScheduler
 from .scheduling import Repeats as Repeats
 from .scheduling import Scheduler as Scheduler
 from .scheduling import conversations_at_once as conversations_at_once
-from .scheduling import run_to_end as run_to_end
+from .tasks import run_to_end as run_to_end
 from .tasks import run_workers as run_workers

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from uaef.errors import describe
 from uaef.evaluation.analysis import findings_of
@@ -141,6 +141,8 @@ class LocalScheduler:
 
     def run(self, jobs: Iterable[Job], deliver: Deliver) -> None:
         if self._waiting:
+            from uaef.evaluation.tasks import run_to_end
+
             run_to_end(self.run_async(jobs, deliver))
         else:
             for job in jobs:
@@ -242,28 +244,3 @@ def _run_now(
     with suppress(Exception):
         running.close()
     return metric.errored("An evaluate() that waits must be `async def`")
-
-
-def run_to_end(work: Coroutine[Any, Any, None]) -> None:
-    """Inside a running loop, as in a notebook, the work gets a loop and a thread of its own."""
-    if not _loop_is_running():
-        asyncio.run(work)
-        return
-    loop = asyncio.new_event_loop()
-    task = loop.create_task(work)
-    try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(loop.run_until_complete, task).result()
-            finally:
-                loop.call_soon_threadsafe(task.cancel)  # an interrupt must stop the spending too
-    finally:
-        loop.close()
-
-
-def _loop_is_running() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

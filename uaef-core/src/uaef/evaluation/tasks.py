@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -11,6 +12,31 @@ from typing import Any
 from uaef.guard import guarded
 
 _within_a_run = ContextVar("within_a_run", default=False)
+
+
+def run_to_end(work: Coroutine[Any, Any, None]) -> None:
+    """Inside a running loop, as in a notebook, the work gets a loop and a thread of its own."""
+    if not _loop_is_running():
+        asyncio.run(work)
+        return
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(work)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)  # an interrupt must stop the spending too
+    finally:
+        loop.close()
+
+
+def _loop_is_running() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 async def run_workers(work: Callable[[], Coroutine[Any, Any, None]], count: int) -> None:

@@ -16,7 +16,8 @@ from uaef.api import Truth
 from uaef.bursts import in_bursts
 from uaef.errors import UsageError
 from uaef.evaluation import Job, LocalScheduler, Plan, Scheduler, make_plan
-from uaef.evaluation.scheduling import CannotContinueError, run_to_end
+from uaef.evaluation.scheduling import CannotContinueError
+from uaef.evaluation.tasks import run_to_end
 from uaef.grouping import Grouped
 from uaef.models import EvaluationResult, MetricScore, Status, Usage
 from uaef.phases import phase
