@@ -3,17 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from uaef.models import AgentTrace, MetricScore, Status
-from uaef.privacy import Masker, Placeholders, Redact, might_be_private
+from uaef.privacy import RULES, Masker, Placeholders, Redact, might_be_private
+from uaef.privacy.again import might_hold_more, might_repeat_number
 from uaef.runs.records import ConversationRecord, ProblemRecord
 from uaef.runs.run import Made, Run
 from uaef.runs.selection import Time, Where
 
 _SCREENED_AT_ONCE = 50  # records
+
+
+class _Read(NamedTuple):
+    trace: AgentTrace
+    masker: Masker
+    """It knows the values that a reason may repeat."""
 
 
 class SharedRun(Run):
@@ -30,8 +37,10 @@ class SharedRun(Run):
         shows = show_contact_details and run.info.settings.get("redact") != "all"
         self._redact: Redact = beside._redact if beside else "default" if shows else "all"
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
+        self._stock: set[str] = set()
+        """What scores have told in words alone, and masking has left as it was."""
         self._records = {each.position: each for each in self._masked_records(run.records())}
-        self._masker_of = lru_cache(maxsize=1)(self._read)
+        self._read = lru_cache(maxsize=1)(self._read_anew)
         told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
         self.info = run.info.model_copy(update=self._masker().value(told))
         self.selection = run.selection and self.text(run.selection)
@@ -52,7 +61,7 @@ class SharedRun(Run):
         return list(self._records.values())
 
     def trace(self, position: int) -> AgentTrace:
-        trace = self._masker_of(position).trace
+        trace = self._read(position).trace
         if record := self._records.get(position):
             return trace.model_copy(update={"trace_id": record.id, "case_id": record.case_id})
         return trace
@@ -61,7 +70,7 @@ class SharedRun(Run):
         self, position: int, *, rates: bool = False, own: bool = False, pooled: bool = False
     ) -> dict[str, MetricScore]:
         scores = self.stored.scores(position, rates=rates, own=own, pooled=pooled)
-        return self._masker_of(position).scores(scores) if scores else scores
+        return self._read(position).masker.scores(scores) if scores else scores
 
     def scores_of(self, metric: str, *, own: bool = False) -> Iterator[tuple[int, MetricScore]]:
         for position, score in self.stored.scores_of(metric, own=own):
@@ -104,26 +113,36 @@ class SharedRun(Run):
         return self._records[position]
 
     def _is_doubtful(self, score: MetricScore) -> bool:
-        told = {name: _without_figures(name, value) for name, value in score.metadata.items()}
-        return might_be_private(f"{score.reason} {told}", self._redact)
+        return (told := _told(score)) not in self._stock and might_be_private(told, self._redact)
 
     def _masked_score(self, position: int, score: MetricScore) -> MetricScore:
+        if not self._is_doubtful(score):
+            return score
         # Only the conversation tells a phone number from an order's, but it is slow to read.
-        return self._masker_of(position).score(score) if self._is_doubtful(score) else score
+        masked = self._read(position).masker.score(score)
+        if masked == score and not might_repeat_number(told := _told(score)):
+            self._stock.add(told)  # what is said of one, word for word, is no secret of another
+        return masked
 
     def _masker(self, trace: AgentTrace | None = None) -> Masker:
         return Masker(trace, self._redact, self._placeholders)
 
-    def _read(self, position: int) -> Masker:
-        masker = self._masker(self.stored.trace(position))
-        _ = masker.trace  # it then knows the values that a reason may repeat
-        return masker
+    def _read_anew(self, position: int) -> _Read:
+        with self._file.reading:
+            trace = AgentTrace.model_validate_json(json := self._transcript(position))
+        if self._is_masked(json):
+            return _Read(trace, self._masker())
+        masker = self._masker(trace)
+        return _Read(masker.trace, masker)
+
+    def _is_masked(self, json: str | bytes) -> bool:
+        return self.stored.info.settings.get("masking") == RULES and not might_hold_more(json)
 
     def _masked_records(self, stored: Sequence[ConversationRecord]) -> Iterator[ConversationRecord]:
         for start in range(0, len(stored), _SCREENED_AT_ONCE):
             some = stored[start : start + _SCREENED_AT_ONCE]
             texts = to_json([(each.id, each.case_id, each.metadata, each.labels) for each in some])
-            yield from map(self._masked, some) if might_be_private(texts, self._redact) else some
+            yield from some if self._is_masked(texts) else map(self._masked, some)
 
     def _masked(self, stored: ConversationRecord) -> ConversationRecord:
         masker = self._masker()
@@ -133,6 +152,11 @@ class SharedRun(Run):
         if is_same and (id_, case) == (stored.id, stored.case_id):
             return stored
         return replace(stored, metadata=metadata, labels=labels, id=id_, case_id=case)
+
+
+def _told(score: MetricScore) -> str:
+    metadata = {name: _without_figures(name, value) for name, value in score.metadata.items()}
+    return f"{score.reason} {metadata}"
 
 
 def _without_figures(name: str, value: Any) -> Any:

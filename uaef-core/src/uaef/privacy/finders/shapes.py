@@ -40,19 +40,20 @@ _IDS = (
 _EMAILS = {
     # An excerpt may end within an address.
     "@|%40": r"(?<![\w.+%-])[\w.+%-]{1,64}(?:@|%40)[\w-]{0,63}(?:(?:\.[\w-]{1,63}){1,6}|\.?…)",
-    f"(?i: {AT} )": (
+    rf"(?i: {AT} [^ .]+(?: {DOT} |\.){DOMAIN})": (
         rf"(?<![\w.])(?!(?:us|it|me|online|available|website|site|page|account|in|out|look) )"
         rf"[\w.]{{1,40}}(?: (?:{DOT}|underscore|dash) \w{{1,40}}){{0,3}} {AT} [\w-]{{1,40}}"
         rf"(?:(?: {DOT} |\.){DOMAIN}){{1,2}}(?![\w/])"
     ),
 }
 _PHONES = {
-    r"\+\d": r"(?<![^\W_])(?<!\+)\+\d(?:[ .()/-]{0,2}\d){7,14}(?!\d)",
+    r"\+\d(?:[ .()/-]{0,2}\d){7}": r"(?<![^\W_])(?<!\+)\+\d(?:[ .()/-]{0,2}\d){7,14}(?!\d)",
     r"\d{3}[ .-]\d{4}": r"(?<![\w.-])(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!-?\d)",
     r"0\d{1,4}[ /-]\d{3}": r"(?<![\w.-])0\d{1,4}[ /-]\d{3,4}[ -]?\d{3,4}(?!-?\d)",
     r"0\d[ .]\d\d[ .]": r"(?<![\w.-])0\d([ .])\d\d(?:\1\d\d){3}(?!\d)",  # France
     r"\(\d\d\)": r"\(\d\d\) ?9?\d{4}[ -]?\d{4}(?!\d)",  # Brazil
 }
+CONTACT_SIGNS = (*_EMAILS, *_PHONES)
 _IBAN_COUNTRIES = (
     "NO15 BE16 DK18 FI18 FO18 GL18 NL18 MK19 SI19 AT20 BA20 EE20 KZ20 LT20 LU20 XK20 CH21 HR21 "
     "LI21 LV21 BG22 BH22 CR22 DE22 GB22 GE22 IE22 ME22 RS22 VA22 AE23 GI23 IL23 AD24 CZ24 ES24 "
