@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from statistics import median
-from typing import NamedTuple
 
 from uaef.models import MessageRole
 from uaef.report import Bar, Bars, Section, Table, Tone
@@ -30,28 +29,19 @@ _INVITATION = (
 )
 
 
-class _Judged(NamedTuple):
-    position: int
-    id: str
-    outcome: str
-    cause: str | None
-    intent: tuple[str, str] | None
+Records = Sequence[ConversationRecord]
 
 
-def outcome_sections(run: Run, records: Sequence[ConversationRecord]) -> list[Section]:
+def outcome_sections(run: Run, records: Records) -> list[Section]:
     halves = halves_of(run)
     if not halves:
         return [Section(title=_TITLE, blocks=[_INVITATION])] if _could_use_the_suite(run) else []
     containment, resolution = halves
-    judged = [
-        _Judged(r.position, r.id, r.labels["outcome"], r.labels.get("cause"), intent_of(r))
-        for r in records
-        if "outcome" in r.labels
-    ]
+    judged = [record for record in records if "outcome" in record.labels]
     if not judged:
         return []
-    stranded = [one for one in judged if one.outcome == "stranded"]
-    escalated = [one for one in judged if one.outcome == "escalated"]
+    stranded = [one for one in judged if one.labels["outcome"] == "stranded"]
+    escalated = [one for one in judged if one.labels["outcome"] == "escalated"]
     blocks = [
         _outcomes(judged, is_sampled=any(check.draw for check in run.checks())),
         _causes("Why customers were stranded", stranded),
@@ -60,7 +50,7 @@ def outcome_sections(run: Run, records: Sequence[ConversationRecord]) -> list[Se
         _examples(run, stranded, containment, resolution),
         _handoff_wait(run, containment),
     ]
-    brief = [_main_causes(group) for group in (stranded, escalated) if any(o.cause for o in group)]
+    brief = [_main_causes(group) for group in (stranded, escalated) if any(map(_cause, group))]
     return [Section(title=_TITLE, blocks=[block for block in blocks if block], brief=brief)]
 
 
@@ -73,18 +63,19 @@ def _could_use_the_suite(run: Run) -> bool:
     return any(roles >= {MessageRole.USER, MessageRole.ASSISTANT} for roles in speakers)
 
 
-def _main_causes(group: list[_Judged]) -> str:
+def _main_causes(group: Records) -> str:
     """The commonest, as many as fit a line."""
-    counts = Counter(one.cause for one in group if one.cause)
+    counts = Counter(filter(None, map(_cause, group)))
     causes = [f"{_in_words(cause)} ({count:,})" for cause, count in counts.most_common(3)]
     unknown = len(group) - counts.total()
     rest = f"; unclear ({unknown:,})" if unknown else ""
-    lines = (f"Why {group[0].outcome}: {', '.join(causes[:most])}{rest}." for most in (3, 2, 1))
+    outcome = group[0].labels["outcome"]
+    lines = (f"Why {outcome}: {', '.join(causes[:most])}{rest}." for most in (3, 2, 1))
     return next(line for line in lines if len(line) <= _LINE_LENGTH)
 
 
-def _outcomes(judged: list[_Judged], *, is_sampled: bool) -> Bars:
-    counts = Counter(one.outcome for one in judged)
+def _outcomes(judged: Records, *, is_sampled: bool) -> Bars:
+    counts = Counter(one.labels["outcome"] for one in judged)
     kinds = [(o.rate.name, o.rate.description, _TONES[o.rate.name]) for o in OUTCOMES]
     if counts[UNDECIDED]:
         kinds.append((UNDECIDED, "containment or resolution is not known", "unknown"))
@@ -100,11 +91,11 @@ def _outcomes(judged: list[_Judged], *, is_sampled: bool) -> Bars:
     )
 
 
-def _causes(title: str, group: list[_Judged]) -> Bars | None:
+def _causes(title: str, group: Records) -> Bars | None:
     if not group:
         return None
-    outcome = group[0].outcome
-    counts = Counter(one.cause for one in group).most_common()
+    outcome = group[0].labels["outcome"]
+    counts = Counter(map(_cause, group)).most_common()
     bars = [
         Bar(
             label=_in_words(cause),
@@ -117,9 +108,9 @@ def _causes(title: str, group: list[_Judged]) -> Bars | None:
     return Bars(title=title, total=len(group), bars=bars)
 
 
-def _intents(judged: list[_Judged], stranded: list[_Judged]) -> Bars | None:
-    totals = Counter(one.intent for one in judged)
-    counts = Counter(one.intent for one in stranded if one.intent)
+def _intents(judged: Records, stranded: Records) -> Bars | None:
+    totals = Counter(map(intent_of, judged))
+    counts = Counter(filter(None, map(intent_of, stranded)))
     bars = [
         Bar(
             label=value,
@@ -134,14 +125,14 @@ def _intents(judged: list[_Judged], stranded: list[_Judged]) -> Bars | None:
     return Bars(title=title, total=len(stranded), bars=bars) if bars else None
 
 
-def _examples(run: Run, stranded: list[_Judged], containment: str, resolution: str) -> Table | None:
+def _examples(run: Run, stranded: Records, containment: str, resolution: str) -> Table | None:
     if not stranded:
         return None
     rows = []
-    for one in sorted(stranded, key=lambda one: one.cause is None)[:_MOST_STRANDED]:
+    for one in sorted(stranded, key=lambda one: _cause(one) is None)[:_MOST_STRANDED]:
         scores = run.scores(one.position)
         message = diagnosis(scores[containment], scores[resolution]).get("went_wrong_at", "")
-        rows.append([one.id, _in_words(one.cause), str(message), _opening(run, one.position)])
+        rows.append([one.id, _in_words(_cause(one)), str(message), _opening(run, one.position)])
     more = len(stranded) - len(rows)
     return Table(
         title="Who was stranded",
@@ -159,6 +150,10 @@ def _handoff_wait(run: Run, containment: str) -> str | None:
         f"Customer turns until the hand-off: median {median(turns):g}, longest {max(turns)} "
         f"({len(turns):,} handed off)."
     )
+
+
+def _cause(record: ConversationRecord) -> str | None:
+    return record.labels.get("cause")
 
 
 def _in_words(cause: str | None) -> str:

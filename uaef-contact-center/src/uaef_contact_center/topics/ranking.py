@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -54,10 +54,7 @@ class Fix(BaseModel):
     """Of all that are more likely unresolved than not, or else of the likeliest."""
 
 
-class _Case(NamedTuple):
-    record: ConversationRecord
-    resolution: Observation
-    unresolved: float
+Records = Sequence[ConversationRecord]
 
 
 def resolutions(run: Run) -> dict[int, Observation]:
@@ -78,11 +75,11 @@ def ranked(
         return []
     by_topic = defaultdict(list)
     for record in records:
-        if resolution := seen.get(record.position):
-            topic = record.labels.get(LABEL) or (intent_of(record) or (None, None))[1]
-            unresolved = 0 if (value := resolution.value) is None else 1 - value
-            by_topic[topic].append(_Case(record, resolution, unresolved))
-    found = [each for topic, cases in by_topic.items() for each in _fixes(topic, cases)]
+        if record.position in seen:
+            by_topic[record.labels.get(LABEL) or (intent_of(record) or (None, None))[1]].append(
+                record
+            )
+    found = [each for topic, cases in by_topic.items() for each in _fixes(topic, cases, seen)]
     found.sort(key=lambda each: _rank(each[0]))
     listed = [each for place, each in enumerate(found) if place < 3 or each[0].customers >= 1.5]
     for place, (fix, cases) in enumerate(listed):
@@ -106,21 +103,26 @@ def _rank(fix: Fix) -> tuple[object, ...]:
     )
 
 
-def _fixes(topic: str | None, cases: list[_Case]) -> list[tuple[Fix, list[_Case]]]:
+def _fixes(
+    topic: str | None, cases: Records, seen: dict[int, Observation]
+) -> list[tuple[Fix, Records]]:
     # What the judge took for resolved has no cause, so its error widens the range of that group.
     by_cause = defaultdict(list)
     for case in cases:
-        is_resolved = case.resolution.score == 1
-        by_cause[None if is_resolved else case.record.labels.get("cause")].append(case)
-    fixes = []
+        by_cause[None if seen[case.position].score == 1 else case.labels.get("cause")].append(case)
+
+    def unresolved(case: ConversationRecord) -> float:
+        return 0 if (value := seen[case.position].value) is None else 1 - value
+
+    fixes: list[tuple[Fix, Records]] = []
     for cause, group in by_cause.items():
-        customers = round(sum(case.unresolved for case in group), 2)
+        open_ = [case for case in group if seen[case.position].score != 1]
+        customers = round(sum(map(unresolved, open_)), 2)
         if customers < 0.5:
             continue
-        figures = measure(_resolved_but_for(group, cases))
-        failed = [case for case in group if case.unresolved >= 0.5]
-        failed = failed or [max(group, key=lambda case: case.unresolved)]
-        failed.sort(key=lambda c: (-c.unresolved, c.record.content or "", c.record.id))
+        figures = measure(_resolved_but_for({c.position: seen[c.position] for c in group}, cases))
+        failed = [case for case in open_ if unresolved(case) >= 0.5] or [max(open_, key=unresolved)]
+        failed.sort(key=lambda case: (-unresolved(case), case.content or "", case.id))
         fix = Fix(
             topic=topic,
             cause=cause,
@@ -129,40 +131,33 @@ def _fixes(topic: str | None, cases: list[_Case]) -> list[tuple[Fix, list[_Case]
             high=round(max((1 - (figures.low or 0)) * len(cases), customers), 2),
             conversations=len(cases),
             small=round(customers) < ENOUGH,
-            ids=[case.record.id for case in failed],
+            ids=[case.id for case in failed],
         )
         fixes.append((fix, failed))
     return fixes
 
 
-def _resolved_but_for(group: list[_Case], cases: list[_Case]) -> list[Observation]:
+def _resolved_but_for(group: dict[int, Observation], cases: Records) -> list[Observation]:
     """The topic's resolution, had all but this group been resolved.
 
     A sample of labels is left out, as it cannot correct a group that the verdicts define.
     """
-    if any(case.record.case_id for case in cases):  # trials of one case are not independent
-        own = {case.record.position: case.resolution for case in group}
-        return [
-            own.get(r.position, _RESOLVED)._replace(
-                position=r.position, case_id=r.case_id, sampled=()
-            )
-            for r in (case.record for case in cases)
-        ]
-    kinds = Counter(case.resolution.times(1) for case in group)
+    if any(case.case_id for case in cases):  # trials of one case are not independent
+        own = ((case, group.get(case.position, _RESOLVED)) for case in cases)
+        return [o._replace(position=c.position, case_id=c.case_id, sampled=()) for c, o in own]
+    kinds = Counter(each.times(1) for each in group.values())
     pooled = [kind.times(alike) for kind, alike in kinds.items()]
     rest = len(cases) - len(group)
     return [*pooled, *([_RESOLVED.times(rest)] if rest else [])]
 
 
-def _illustrate(fix: Fix, cases: Sequence[_Case], run: Run, halves: tuple[str, str]) -> None:
+def _illustrate(fix: Fix, cases: Records, run: Run, halves: tuple[str, str]) -> None:
     """The typical reply is the one that shares the most words with the others."""
-    scores = {c.record.id: run.scores(c.record.position) for c in cases}
+    scores = {c.id: run.scores(c.position) for c in cases}
     if not fix.cause:
         fix.sign = _sign([each[halves[1]].reason for each in scores.values()])
     replies = {
-        c.record.id: _failing_reply(
-            run.trace(c.record.position), *(scores[c.record.id][name] for name in halves)
-        )
+        c.id: _failing_reply(run.trace(c.position), *(scores[c.id][name] for name in halves))
         for c in cases
     }
     words = {id_: set(WORD.findall(reply.casefold())) for id_, reply in replies.items()}

@@ -35,16 +35,26 @@ class Column:
     ) -> None:
         self.pooled: list[Observation] = []
         """One for all that are alike, in the order in which they first occur."""
-        self._listed: list[str] = []
         decider = cache(lambda by: (by, basis_of(by, metric, run)))
+        one = cache(lambda figure: figure)  # object, for equal figures
         kinds = _kinds(file, table, metric.name, f"{_RANGES[ranges]}, {_REST}")
-        for _, alike, listed, low, high, chance, score, passed, by, status in kinds:
-            (by, basis), plausible = decider(by), None if low is None else (low, high)
+        for _, alike, _, low, high, chance, score, passed, by, status in kinds:
+            (by, basis), plausible = decider(by), None if low is None else (one(low), one(high))
             if plausible or (score is None and (by == "local" or status == "undecided")):
                 basis = "local"
-            seen = STATUSES[status], score, chance, FLAGS[passed], by, basis, plausible, alike, ()
+            seen = (
+                STATUSES[status],
+                one(score),
+                chance,
+                FLAGS[passed],
+                by,
+                basis,
+                plausible,
+                alike,
+                (),
+            )
             self.pooled.append(_new(Observation, (-1, None, *seen)))
-            self._listed.append(listed)
+        self._listed = f"[{','.join(row[2] for row in kinds)}]"
 
     def pools(self) -> Iterator[Pool]:
         start = 0
@@ -71,8 +81,8 @@ class Column:
     @cached_property
     def _positions(self) -> Sequence[int]:
         """Pool by pool."""
-        listed, self._listed = self._listed, []
-        return array("I", from_json(f"[{','.join(listed)}]"))
+        listed, self._listed = self._listed, ""
+        return array("I", from_json(listed))
 
 
 def _kinds(file: RunFile, table: str, metric: str, kind: str) -> list[Row]:

@@ -16,6 +16,7 @@ _APPLICATION_ID_OFFSET = 68
 _OWNER_ONLY = 0o600  # Windows ignores it: there a file gets its folder's permissions
 _SECONDS_TO_WAIT_FOR_OTHERS = 60
 _SIDE_FILES = ("-wal", "-shm", "-journal")
+_CACHE = 8_000  # KB
 _PARTS = count()
 
 
@@ -53,6 +54,8 @@ class RunFile:
                 original.backup(self._connection)
                 migrate(self._connection)
                 stack.pop_all()
+        # One conversation's scores lie on as many pages as there are metrics.
+        self.rows(f"PRAGMA cache_size = -{_CACHE}")
 
     def close(self) -> None:
         self._connection.close()

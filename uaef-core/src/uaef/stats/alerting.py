@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cache
 
 from pydantic import Field
 
@@ -100,16 +101,19 @@ class _Calendar:
 
     def __init__(self, run: Run, asked: Sequence[str]) -> None:
         self._run, self.undated, self.bases = run, 0, set[Basis]()
-        keys, places = [*dict.fromkeys([*_KEYS, *asked])], {}
+        keys = [*dict.fromkeys([*_KEYS, *asked])]
         alike: dict[tuple[tuple[str, ...], ...], int] = {}
+        slots: dict[tuple[int, date], int] = {}
+        self._places: dict[int, int] = {}
         for record in run.records():
             if record.started_at is None:
                 self.undated += 1
                 continue
             values = tuple([values_of(record, key) for key in keys])
-            places[record.position] = alike.setdefault(values, len(alike)), record.started_at.date()
+            place = alike.setdefault(values, len(alike)), record.started_at.date()
+            self._places[record.position] = slots.setdefault(place, len(slots))
         found = {key: {v for each in alike for v in each[n]} for n, key in enumerate(keys)}
-        if places and (unknown := next((key for key in asked if found[key] == {NO_VALUE}), None)):
+        if slots and (unknown := next((key for key in asked if found[key] == {NO_VALUE}), None)):
             choices = key_choices(run.conversations(), unknown)
             raise UsageError(f"No conversation has {unknown!r} to group by. {choices}")
         self.groups = {key: len(found[key]) for key in keys if found[key] - {NO_VALUE}}
@@ -117,11 +121,9 @@ class _Calendar:
             tuple(f"{k}={v}" for n, k in enumerate(keys) if k in self.groups for v in each[n])
             for each in alike
         ]
-        self.days = sorted({day for _, day in places.values()})
+        self.days = sorted({day for _, day in slots})
         numbers = {day: number for number, day in enumerate(self.days)}
-        slots = {place: number for number, place in enumerate(dict.fromkeys(places.values()))}
         self._slots = [(cells[cell], numbers[day]) for cell, day in slots]
-        self._places = {position: slots[place] for position, place in places.items()}
 
     def tallies(self, metric: MetricInfo) -> Tallies:
         """Of the judge's own scores: labels on some of the days would look like a change."""
@@ -140,12 +142,10 @@ class _Calendar:
                 points[slot] += value
             if max(slots) != _UNDATED:
                 self.bases.add(each.basis)
-        tallies = defaultdict[Cell, dict[int, Day]](dict)
-        for (cell, number), size, total, lacking in zip(
-            self._slots, measured, points, missing, strict=False
-        ):
-            if size or lacking:
-                tallies[cell][number] = Day(size, total, lacking)
+        tallies, day = defaultdict[Cell, dict[int, Day]](dict), cache(Day)  # most are alike
+        for (cell, number), *sums in zip(self._slots, measured, points, missing, strict=False):
+            if any(sums):
+                tallies[cell][number] = day(*sums)
         return tallies
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from uaef.stats.falls import Day, Fall, Series, Share, Sums, baseline_of, drop
@@ -76,7 +76,7 @@ class Watch:
 class WatchedRate:
     def __init__(self, tallies: Tallies, days: int) -> None:
         self._tallies, self._days = tallies, days
-        self._strata = cache(self._by_first_key)
+        self._strata = lru_cache(maxsize=1)(self._by_first_key)
         self.cells = {OVERALL: list(tallies)}
         for cell in tallies:
             for group in cell:

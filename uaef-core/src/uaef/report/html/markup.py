@@ -19,6 +19,7 @@ _SIGNS = re.compile(r"\*\S|`|~~|\]\(|(?<!\w)_\w|-\s*\||^\s*([-*+>]|#+|\d+[.)]) "
 _PARSER = MarkdownIt("js-default", {"maxNesting": 20}).disable(
     ["reference", "code", "lheading", "autolink"]
 )
+_PARSER.disable(["html_block", "html_inline", "linkify", "replacements", "smartquotes"])  # idle
 _HEADING = re.compile(r"h\d")
 
 

@@ -40,7 +40,7 @@ class Survey:
         """The metrics that each conversation left undecided."""
         self._failed: set[int] = set()
         size = max(self.records, default=-1) + 1
-        self._harm, self._total, self._count = (array("d", bytes(8 * size)) for _ in range(3))
+        self._harm, self._total, self._count = (array("d", [0]) * size for _ in range(3))
         """By position: its part in the rates of which less is better, and its other scores."""
         self._behind: dict[str, Filter] = {}
         unmeasured = set[int]()
@@ -54,13 +54,15 @@ class Survey:
                 self._note(metric, seen, positions)
             label = "yes" if metric.kind == "rate" else "failed"
             self._behind[metric.name] = self.add_filter(self.names[metric.name], label, telling)
-        results = {position: self.result(position) for position in self.records}
         self.results = {
-            name: self.add_filter("Result", name, (p for p in results if results[p] == name))
+            name: self.add_filter(
+                "Result", name, (p for p in self.records if self.result(p) == name)
+            )
             for name in _RESULTS
         }
-        self.order = self._worst_first()
-        self.rank = {position: rank for rank, position in enumerate(self.order)}
+        self.order, self.rank = self._worst_first(), array("I", [0]) * size
+        for rank, position in enumerate(self.order):
+            self.rank[position] = rank
         self.unmeasured = self.add_filter("Scores", "undecided or in error", unmeasured)
 
     def behind(self, metric: str) -> Filter:
@@ -110,11 +112,11 @@ class Survey:
                 self._total[position] += value
                 self._count[position] += 1
 
-    def _worst_first(self) -> list[int]:
+    def _worst_first(self) -> Sequence[int]:
         """By harm, then by result, then by the mean score."""
 
         def mean(position: int) -> float:
             return self._total[position] / count if (count := self._count[position]) else 1
 
         by_result = (p for each in self.results.values() for p in sorted(each.positions, key=mean))
-        return sorted(by_result, key=self._harm.__getitem__, reverse=True)
+        return array("I", sorted(by_result, key=self._harm.__getitem__, reverse=True))
