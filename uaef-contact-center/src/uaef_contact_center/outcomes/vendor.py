@@ -30,7 +30,7 @@ def vendor_sections(run: Run, records: Sequence[ConversationRecord]) -> list[Sec
         return []
     vendors = defaultdict[str, dict[int, _Claim]](dict)
     for record in records:
-        if claim := _claim(record):
+        if "vendor_resolved" in record.metadata_json and (claim := _claim(record)):
             vendors[str(record.metadata.get("vendor") or "the vendor")][record.position] = claim
     observations = run.observations(_RATE) if vendors else []
     sections = []

@@ -16,9 +16,11 @@ _CHOICES_SHOWN = 30
 
 def values_of(record: ConversationRecord, key: str) -> tuple[str, ...]:
     """A list, such as of tags, gives the conversation each of its values."""
-    found = _look_up({"case_id": record.case_id, **record.metadata, **record.labels}, key)
-    if found is None:
-        found = _look_up({"metadata": record.metadata}, key)
+    if (found := record.labels.get(key)) is None:
+        metadata = record.metadata
+        found = _look_up({"case_id": record.case_id, **metadata, **record.labels}, key)
+        if found is None:
+            found = _look_up({"metadata": metadata}, key)
     if found is None and record.started_at and (form := PERIODS.get(key.casefold())):
         found = record.started_at.strftime(form)
     if isinstance(found, str):

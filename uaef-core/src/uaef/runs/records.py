@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Final, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
+from pydantic_core import from_json
 
 from uaef.inert import inert
 from uaef.models import Status, Usage
@@ -86,11 +87,16 @@ class ConversationRecord:
     """A hash of the user's first request, to tell whether one id means one request in two runs."""
     started_at: datetime | None
     passed: bool
-    metadata: dict[str, Any]
+    metadata_json: str
     labels: dict[str, str]
     content: str | None = field(default=None, compare=False)
     """A hash of the masked conversation without its id. None if it was stored in format 1."""
     batch: int = field(default=0, compare=False)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Parsed each time, since as text it takes a fraction of the memory."""
+        return from_json(self.metadata_json)  # type: ignore[no-any-return]
 
 
 class Sampled(NamedTuple):

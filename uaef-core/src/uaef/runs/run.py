@@ -38,9 +38,10 @@ Made = TypeVar("Made")
 _PAGE = 1000  # rows
 _MOST_REMEMBERED = 100_000  # distinct scores, of all metrics together
 _CONVERSATIONS = (
-    "SELECT position, id, id_generated, case_id, opening, started_at, passed, metadata, labels, "
-    "content, batch FROM conversations"
+    "SELECT position, id, id_generated, case_id, opening, started_at, passed, json(metadata), "
+    "labels, content, batch FROM conversations"
 )
+_WITHOUT_OPENINGS = _CONVERSATIONS.replace("opening", "''")
 _OWN = (
     "(SELECT * FROM overridden UNION ALL SELECT * FROM scores AS s WHERE NOT EXISTS "
     "(SELECT 1 FROM overridden AS o WHERE o.metric = s.metric AND o.position = s.position)) "
@@ -117,12 +118,13 @@ class Run:
             yield from map(_conversation, self._pages(f"{_CONVERSATIONS} WHERE"))
 
     def records(self) -> Sequence[ConversationRecord]:
-        """All conversations, read once. Equal metadata may be one object: do not change them."""
+        """All conversations, read once and held compactly: `opening` is empty, and equal labels
+        may be one object. Do not change them."""
         known = self._file.memory()
         if "records" not in known:
-            parse = lru_cache(_PAGE * 10)(from_json)
+            parse = lru_cache(_PAGE)(from_json)
             with self._file.reading:
-                rows = self._pages(f"{_CONVERSATIONS} WHERE")
+                rows = self._pages(f"{_WITHOUT_OPENINGS} WHERE")
                 known["records"] = [_conversation(row, parse) for row in rows]
         return known["records"]  # type: ignore[no-any-return]
 
@@ -418,7 +420,7 @@ def _inherits(info: MetricInfo, column: Column) -> bool:
     return is_judged_rate and any(map(states_no_basis, column.pooled))
 
 
-def _conversation(row: Any, parse: Callable[[str], Any] = from_json) -> ConversationRecord:
+def _conversation(row: Any, parse_labels: Callable[[str], Any] = from_json) -> ConversationRecord:
     position, id_, generated, case, opening, started, passed, metadata, labels, content, batch = row
     return ConversationRecord(
         position,
@@ -428,8 +430,8 @@ def _conversation(row: Any, parse: Callable[[str], Any] = from_json) -> Conversa
         opening,
         datetime.fromisoformat(started) if started else None,
         bool(passed),
-        parse(metadata),
-        parse(labels),
+        metadata,
+        parse_labels(labels),
         content,
         batch,
     )

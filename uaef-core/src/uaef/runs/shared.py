@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
-
 from uaef.models import AgentTrace, MetricScore, Status
 from uaef.privacy import RULES, Masker, Placeholders, Redact, might_be_private
 from uaef.privacy.again import might_hold_more, might_repeat_number
 from uaef.runs.records import ConversationRecord, ProblemRecord
+from uaef.runs.rows import as_json
 from uaef.runs.run import Made, Run
 from uaef.runs.selection import Time, Where
 
@@ -39,7 +38,7 @@ class SharedRun(Run):
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
         self._stock: set[str] = set()
         """What scores have told in words alone, and masking has left as it was."""
-        self._records = {each.position: each for each in self._masked_records(run.records())}
+        self.by_position = {each.position: each for each in self._masked_records(run.records())}
         self._read = lru_cache(maxsize=1)(self._read_anew)
         told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
         self.info = run.info.model_copy(update=self._masker().value(told))
@@ -55,14 +54,14 @@ class SharedRun(Run):
         return self.stored.whole
 
     def conversations(self) -> Iterator[ConversationRecord]:
-        return iter(self._records.values())
+        return iter(self.by_position.values())
 
     def records(self) -> Sequence[ConversationRecord]:
-        return list(self._records.values())
+        return list(self.by_position.values())
 
     def trace(self, position: int) -> AgentTrace:
         trace = self._read(position).trace
-        if record := self._records.get(position):
+        if record := self.by_position.get(position):
             return trace.model_copy(update={"trace_id": record.id, "case_id": record.case_id})
         return trace
 
@@ -101,16 +100,13 @@ class SharedRun(Run):
 
     def find(self, id_: str) -> ConversationRecord | None:
         found = self.stored.find(id_)
-        return self._records.get(found.position) if found else None
+        return self.by_position.get(found.position) if found else None
 
     def table(self, name: str) -> list[dict[str, Any]]:
         return list(self._masker().value(self.stored.table(name)))
 
     def text(self, text: str) -> str:
         return self._masker().text(text)
-
-    def record(self, position: int) -> ConversationRecord:
-        return self._records[position]
 
     def _is_doubtful(self, score: MetricScore) -> bool:
         return (told := _told(score)) not in self._stock and might_be_private(told, self._redact)
@@ -135,23 +131,24 @@ class SharedRun(Run):
         masker = self._masker(trace)
         return _Read(masker.trace, masker)
 
-    def _is_masked(self, json: str | bytes) -> bool:
+    def _is_masked(self, json: str) -> bool:
         return self.stored.info.settings.get("masking") == RULES and not might_hold_more(json)
 
     def _masked_records(self, stored: Sequence[ConversationRecord]) -> Iterator[ConversationRecord]:
         for start in range(0, len(stored), _SCREENED_AT_ONCE):
             some = stored[start : start + _SCREENED_AT_ONCE]
-            texts = to_json([(each.id, each.case_id, each.metadata, each.labels) for each in some])
+            names = as_json([(each.id, each.case_id, each.labels) for each in some])
+            texts = "".join([names, *(each.metadata_json for each in some)])
             yield from some if self._is_masked(texts) else map(self._masked, some)
 
     def _masked(self, stored: ConversationRecord) -> ConversationRecord:
-        masker = self._masker()
-        metadata, labels = masker.value(stored.metadata), masker.value(stored.labels)
+        masker, given = self._masker(), stored.metadata
+        metadata, labels = masker.value(given), masker.value(stored.labels)
         id_, case = masker.id(stored.id), stored.case_id and masker.id(stored.case_id)
-        is_same = metadata is stored.metadata and labels is stored.labels
+        is_same = metadata is given and labels is stored.labels
         if is_same and (id_, case) == (stored.id, stored.case_id):
             return stored
-        return replace(stored, metadata=metadata, labels=labels, id=id_, case_id=case)
+        return replace(stored, metadata_json=as_json(metadata), labels=labels, id=id_, case_id=case)
 
 
 def _told(score: MetricScore) -> str:

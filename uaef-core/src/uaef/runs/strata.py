@@ -37,13 +37,13 @@ def stratified_draw(
     A conversation keeps its stratum and its random number, so that a later draw from the run, even
     one that has grown, holds the earlier ones in the same order.
     """
-    members = defaultdict[str, set[int]](set)
+    members = defaultdict[str, list[Sequence[int]]](list)
     for metric in metrics:
         for each, positions in run.pools(metric, own=True):
             if source == LABEL or (each.basis == "local" and each.score is not None):
-                members[stratum_of(each)].update(positions)
+                members[stratum_of(each)].append(positions)
     # Each is in the stratum of its most doubtful score.
-    seen = {position: each for each in sorted(members) for position in members[each]}
+    seen = {p: each for each in sorted(members) for positions in members[each] for p in positions}
     like = (d for d in draws.kept(run.document) if d.source == source and d.name != STATED_RANDOM)
     earlier = next(like, None)
 

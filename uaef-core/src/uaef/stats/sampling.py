@@ -71,14 +71,16 @@ def draw_sample(
         if seed is None:
             seed = earlier.seed if earlier else 0
         names = list({stored.metric(name).name: None for name in metrics}) or _judged(stored)
-        ids = {each.position: each.id for each in stored.records()}
-        sample = Sample(ids=[], positions=[], metrics=names, seed=seed, conversations=len(ids))
+        records = stored.records()
+        sample = Sample(ids=[], positions=[], metrics=names, seed=seed, conversations=len(records))
         sample.precision = precision or (earlier or sample).precision
         draw = stratified_draw(stored, sample.name, names, seed)
         outlook = Outlook(stored, draw, names)
         sample.needed = outlook.needed(sample.precision)
-        size = size or (DEFAULT_SIZE if precision is None else sample.needed or len(ids))
+        size = size or (DEFAULT_SIZE if precision is None else sample.needed or len(records))
         sample.positions = draw.queue[:size]
+        drawn = set(sample.positions)
+        ids = {each.position: each.id for each in records if each.position in drawn}
         sample.ids = [ids[position] for position in sample.positions]
         last = len(sample.positions)
         counts = [*range(FEWEST, last, FEWEST * ceil(last / _STEPS / FEWEST) or 1), last]
@@ -129,7 +131,7 @@ class _Forecast:
     def __init__(self, draw: Draw, own: Sequence[Pool], now: Sequence[Observation]) -> None:
         guesses: defaultdict[Hashable, list[float]] = defaultdict(list)
         labels: defaultdict[Hashable, list[float]] = defaultdict(list)
-        cell_of: dict[int, Hashable] = {}
+        cell_of: list[Hashable] = [None] * (max(max(p) for _, p in own) + 1)
         cells = cache(lambda *cell: cell)  # one object a cell, and not one a conversation
         for each, positions in own:
             level, guess = band(each.value), expected(each)
@@ -146,8 +148,8 @@ class _Forecast:
             )
             for key, each in guesses.items()
         }
-        self._queue = [*map(cell_of.get, draw.queue)]
-        self._size = len(cell_of)
+        self._queue = [cell_of[p] if p < len(cell_of) else None for p in draw.queue]
+        self._size = sum(len(positions) for _, positions in own)
         mean = fsum(size * mean for size, mean in self._cells.values()) / self._size
         self._run = Moments(mean, mean * (1 - mean), independent([each for each, _ in own]))
 

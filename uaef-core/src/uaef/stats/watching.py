@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from uaef.stats.falls import Day, Fall, Series, Share, Sums, baseline_of, drop
@@ -76,7 +76,6 @@ class Watch:
 class WatchedRate:
     def __init__(self, tallies: Tallies, days: int) -> None:
         self._tallies, self._days = tallies, days
-        self._strata = lru_cache(maxsize=1)(self._by_first_key)
         self.cells = {OVERALL: list(tallies)}
         for cell in tallies:
             for group in cell:
@@ -109,16 +108,19 @@ class WatchedRate:
     def falls(self, group: str, alpha: float) -> Iterator[Fall]:
         first = next((_key(name) for name in self.cells if name != OVERALL), None)
         is_mixed = first not in (None, _key(group))
-        return self.series[group].falls(alpha, partial(self._expected, group) if is_mixed else None)
+        expected = partial(self._expected, group, cache(partial(self._by_first_key, group)))
+        return self.series[group].falls(alpha, expected if is_mixed else None)
 
-    def _expected(self, group: str, baseline: range, window: range) -> Share:
+    def _expected(
+        self, group: str, strata: Callable[[], Mapping[str, Sums]], baseline: range, window: range
+    ) -> Share:
         """More customers with a hard request lower a rate, though the bot is as it was."""
         seen = self.series[group].seen
         whole, size = seen.over(baseline), seen.over(window).size
         if not size:
             return whole
         rate = variance = 0.0
-        for name, sums in self._strata(group).items():
+        for name, sums in strata().items():
             old, weight = sums.over(baseline), sums.over(window).size / size
             if _NOT_UNDERSTOOD.search(name) or not old.size:
                 # What comes on top of its usual part is held to the rate of all.

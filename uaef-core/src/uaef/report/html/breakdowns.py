@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from itertools import islice
+from random import Random
 from typing import Any, NamedTuple
 
 from uaef.models import Status
@@ -13,10 +14,11 @@ from uaef.report.sections import Tone
 from uaef.runs import ConversationRecord, MetricInfo, Observation
 from uaef.stats import Figures, MetricSummary
 from uaef.stats.figures import measure
-from uaef.stats.groups import NO_VALUE, SMALL_GROUP, badness
+from uaef.stats.groups import NO_VALUE, SMALL_GROUP, badness, group_values
 
 _MOST_FIELDS = 6
 _FIELDS_TRIED = 24
+_GLANCE = 1000  # conversations
 _MOST_VALUES = 12
 _MOST_VALUES_ASKED_FOR = 60
 _MOST_PERIODS = 36
@@ -79,6 +81,7 @@ class Breakdowns:
         for field, groups in islice((each for each in tried if _is_telling(each[1])), _MOST_FIELDS):
             self.fields[field] = self._parts(field, groups, _MOST_VALUES)
         self.trend = self._trend(by and by.casefold())
+        self._seen.clear()  # large, and no longer needed
 
     def _parts(
         self, field: str, groups: Mapping[str, list[int]], most: int
@@ -128,7 +131,16 @@ def _fields(records: Collection[ConversationRecord], but: str | None) -> list[st
     counts = Counter(field for record in records for field in _paths(record.metadata))
     labels = {name for record in records for name in record.labels}
     hidden = {name.casefold() for name in (*labels, but or "")}
-    return [name for name, _ in counts.most_common(_FIELDS_TRIED) if name.casefold() not in hidden]
+    common = (name for name, _ in counts.most_common(_FIELDS_TRIED))
+    some = Random(0).sample(list(records), min(len(records), _GLANCE))
+    return [name for name in common if name.casefold() not in hidden and not _is_id(name, some)]
+
+
+def _is_id(field: str, some: Iterable[ConversationRecord]) -> bool:
+    """Whether a glance shows it to be far from telling. Grouping a large run by it is costly."""
+    sizes = Counter(value for each in some for value in group_values(each, field))
+    del sizes[NO_VALUE]
+    return sum(size for _, size in sizes.most_common(_MOST_VALUES)) * 20 < sizes.total()
 
 
 def _paths(metadata: Mapping[str, Any]) -> Iterator[str]:

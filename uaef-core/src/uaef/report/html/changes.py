@@ -137,7 +137,7 @@ class Changes:
             fell = flip.candidate < flip.baseline
             before, after = (max, min) if fell else (min, max)
             key = after(keys[flip.id], key=lambda k: after(news[k])[0] - before(olds[k])[0])
-            shown = self._run.record(after(news[key])[1])
+            shown = self._run.by_position[after(news[key])[1]]
             name = shown.case_id if key.opening is None else shown.id
             scores = (percent(score, 0, change.marks) for score in (flip.baseline, flip.candidate))
             yield {

@@ -80,7 +80,7 @@ def _build(
     """The page, and notes for whoever asked for it."""
     summary = summarise(run, by, gates or kept_gates(run))
     summary.run = run.text(run.path.name)  # the page travels, and its folder is nobody's business
-    survey, sections = Survey(run), plugin_sections(run)
+    sections, survey = plugin_sections(run), Survey(run)
     changed = Changes(baseline, run, survey) if baseline else None
     sample, notes = sample_to_review(run.stored)
     plugins = link_sections(sections, survey)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from uaef.models import Status
 from uaef.report.html.names import Names
 from uaef.report.text import cut
-from uaef.runs import MetricInfo, Observation, Run
+from uaef.runs import MetricInfo, Observation, SharedRun
 from uaef.runs.column import Pool
 from uaef.stats.groups import group_values
 
@@ -32,9 +32,9 @@ class Filter(NamedTuple):
 
 
 class Survey:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SharedRun) -> None:
         self._run, self.names = run, Names(run.info.metrics)
-        self.records = {record.position: record for record in run.records()}
+        self.records = run.by_position
         self.filters: list[Filter] = []
         self.undecided: defaultdict[int, list[str]] = defaultdict(list)
         """The metrics that each conversation left undecided."""
