@@ -56,14 +56,17 @@ def uaef_adapters() -> list[LazyAdapter]:
 @hookimpl
 def uaef_report_sections(run: Run) -> list[Section]:
     from uaef_contact_center.customers.results import simulation_sections
+    from uaef_contact_center.outcomes.rates import halves_of
     from uaef_contact_center.outcomes.section import outcome_sections
-    from uaef_contact_center.outcomes.vendor import vendor_sections
-    from uaef_contact_center.topics.listing import has_content
-    from uaef_contact_center.topics.section import run_sections
+    from uaef_contact_center.topics.catalogue import TABLE
 
-    records = run.records() if has_content(run) else []
-    makers = vendor_sections, run_sections, outcome_sections
-    return [*(each for make in makers for each in make(run, records)), *simulation_sections(run)]
+    sections = []
+    if halves_of(run) or run.table(TABLE):
+        from uaef_contact_center.outcomes.vendor import vendor_sections
+        from uaef_contact_center.topics.section import run_sections
+
+        sections = [*vendor_sections(run), *run_sections(run)]
+    return [*sections, *outcome_sections(run), *simulation_sections(run)]
 
 
 @hookimpl

@@ -32,12 +32,12 @@ _INVITATION = (
 Records = Sequence[ConversationRecord]
 
 
-def outcome_sections(run: Run, records: Records) -> list[Section]:
+def outcome_sections(run: Run) -> list[Section]:
     halves = halves_of(run)
     if not halves:
         return [Section(title=_TITLE, blocks=[_INVITATION])] if _could_use_the_suite(run) else []
     containment, resolution = halves
-    judged = [record for record in records if "outcome" in record.labels]
+    judged = [record for record in run.records() if "outcome" in record.labels]
     if not judged:
         return []
     stranded = [one for one in judged if one.labels["outcome"] == "stranded"]

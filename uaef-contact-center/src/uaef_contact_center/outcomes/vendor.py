@@ -2,7 +2,6 @@
 
 import textwrap
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from uaef.models import Status
@@ -25,11 +24,11 @@ class _Claim(NamedTuple):
     outcome: str
 
 
-def vendor_sections(run: Run, records: Sequence[ConversationRecord]) -> list[Section]:
+def vendor_sections(run: Run) -> list[Section]:
     if not any(metric.name == _RATE for metric in run.info.metrics):
         return []
     vendors = defaultdict[str, dict[int, _Claim]](dict)
-    for record in records:
+    for record in run.records():
         if "vendor_resolved" in record.metadata_json and (claim := _claim(record)):
             vendors[str(record.metadata.get("vendor") or "the vendor")][record.position] = claim
     observations = run.observations(_RATE) if vendors else []

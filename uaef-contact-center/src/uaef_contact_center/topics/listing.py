@@ -1,7 +1,6 @@
 """A run's topics with their figures: what `uaef topics` prints."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,9 @@ from uaef.errors import UsageError
 from uaef.models import MessageRole
 from uaef.runs import ConversationRecord, Observation, Run
 from uaef.stats import measure
-from uaef_contact_center.outcomes.rates import halves_of
 from uaef_contact_center.topics.catalogue import (
     LABEL,
     OTHER,
-    TABLE,
     read_topics,
     stored_topics,
     write_topics,
@@ -86,8 +83,7 @@ def topics(
             keep_findings(opened, find_topics(opened, saved, afresh=refresh))
         if save:
             write_topics(stored_topics(opened), Path(save))
-        part = opened.select(**selection)
-        return survey(part, part.records())
+        return survey(opened.select(**selection))
 
 
 def _check_replaceable(path: Path) -> None:
@@ -98,14 +94,9 @@ def _check_replaceable(path: Path) -> None:
         raise UsageError(f"{path} exists and is no file of topics. Choose another.") from None
 
 
-def has_content(run: Run) -> bool:
-    """Whether the run holds outcomes or topics."""
-    return bool(halves_of(run) or run.table(TABLE))
-
-
-def survey(run: Run, records: Sequence[ConversationRecord]) -> TopicList:
+def survey(run: Run) -> TopicList:
     """From what the run holds."""
-    seen = resolutions(run)
+    records, seen = run.records(), resolutions(run)
     return TopicList(
         run=str(run.path),
         selection=run.selection,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import ceil, floor
 
 from uaef.report import Links, Quote, Row, Section, Table
-from uaef.runs import ConversationRecord, Run
+from uaef.runs import Run
 from uaef.stats import measure, percent, span
 from uaef.wording import counted
 from uaef_contact_center.rules.assessment import Cause
@@ -33,8 +33,8 @@ _METHOD = (
 _NO_SAMPLE = "† Too little of the sample is in it to correct the judge's rate."
 
 
-def run_sections(run: Run, records: Sequence[ConversationRecord]) -> list[Section]:
-    found = survey(run, records)
+def run_sections(run: Run) -> list[Section]:
+    found = survey(run)
     sections = fix_sections(found)
     if sections:
         sections[0].conclusion = _conclusion(run, found.fix_first[0], found.unresolved)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from uaef.adapters import read_table
+from uaef import adapters
 from uaef.errors import UsageError
 from uaef.inert import inert
 from uaef.models.names import match_name
@@ -121,8 +121,8 @@ def _table(path: str | Path) -> list[tuple[int, dict[str, str]]]:
     """Only our own sheets and downloads have the further columns."""
     for further in ([REFERENCE, QUEUE], [QUEUE], [REFERENCE]):
         with suppress(UsageError):
-            return list(read_table(path, [*COLUMNS, *further]))
-    return list(read_table(path, COLUMNS))
+            return list(adapters.read_table(path, [*COLUMNS, *further]))
+    return list(adapters.read_table(path, COLUMNS))
 
 
 def _text(cell: Any) -> str:

@@ -5,22 +5,29 @@ A node is a string, or a list of a tag and its children. An `ol` has its first n
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 Node = str | list[Any]
 
 _LONGEST = 20_000
 _SIGNS = re.compile(r"\*\S|`|~~|\]\(|(?<!\w)_\w|-\s*\||^\s*([-*+>]|#+|\d+[.)]) ", re.MULTILINE)
-# Each rule that is off would hide or reshape plain text, such as the line "[CARD_1]: expired".
-_PARSER = MarkdownIt("js-default", {"maxNesting": 20}).disable(
-    ["reference", "code", "lheading", "autolink"]
-)
-_PARSER.disable(["html_block", "html_inline", "linkify", "replacements", "smartquotes"])  # idle
+_DEEPEST = 20
 _HEADING = re.compile(r"h\d")
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Each would hide or reshape plain text, such as the line "[CARD_1]: expired".
+    harmful = ["reference", "code", "lheading", "autolink"]
+    idle = ["html_block", "html_inline", "linkify", "replacements", "smartquotes"]
+    return MarkdownIt("js-default", {"maxNesting": _DEEPEST}).disable(harmful + idle)
 
 
 @lru_cache(maxsize=1024)  # bots repeat themselves
@@ -28,8 +35,8 @@ def tree(text: str) -> list[Node] | None:
     """None where the text is best shown as it is."""
     if len(text) > _LONGEST or not _SIGNS.search(text):
         return None
-    tokens = _PARSER.parse(text)
-    if any(token.level >= _PARSER.options.maxNesting - 1 for token in tokens):
+    tokens = _parser().parse(text)
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
         return None  # the parser drops what lies deeper
     return _nodes(tokens)
 
@@ -39,7 +46,7 @@ def plain(text: str) -> str:
     return " ".join("".join(_words(tree(text) or [text])).split())
 
 
-def _nodes(tokens: Sequence[Token]) -> list[Node]:
+def _nodes(tokens: Sequence["Token"]) -> list[Node]:
     open_nodes: list[list[Any]] = [[]]
     address = ""
     for token in tokens:
@@ -47,7 +54,7 @@ def _nodes(tokens: Sequence[Token]) -> list[Node]:
         if token.hidden:  # the paragraph of a list's item
             continue
         if token.type == "link_open":
-            address = _PARSER.normalizeLinkText(str(token.attrs["href"]))
+            address = _parser().normalizeLinkText(str(token.attrs["href"]))
         elif token.type == "link_close":  # shown but not followed, so no text can disguise it
             within += [["small", f" ({address})"]] if within[-1:] != [address] else []
         elif token.nesting > 0:
@@ -62,7 +69,7 @@ def _nodes(tokens: Sequence[Token]) -> list[Node]:
     return open_nodes[0]
 
 
-def _leaf(token: Token) -> list[Node]:
+def _leaf(token: "Token") -> list[Node]:
     match token.type:
         case "inline":
             return _nodes(token.children or [])

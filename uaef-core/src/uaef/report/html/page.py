@@ -10,7 +10,6 @@ from uaef.report.content import figures
 from uaef.report.content.summary import DECIDERS, cautions, deciders, fine_print
 from uaef.report.files import replacing
 from uaef.report.html.breakdowns import Breakdowns, dates, distribution
-from uaef.report.html.changes import Changes
 from uaef.report.html.conclusion import conclude
 from uaef.report.html.links import label_tones, link_sections
 from uaef.report.html.rendering import render
@@ -81,7 +80,11 @@ def _build(
     summary = summarise(run, by, gates or kept_gates(run))
     summary.run = run.text(run.path.name)  # the page travels, and its folder is nobody's business
     sections, survey = plugin_sections(run), Survey(run)
-    changed = Changes(baseline, run, survey) if baseline else None
+    changed = None
+    if baseline:
+        from uaef.report.html.changes import Changes
+
+        changed = Changes(baseline, run, survey)
     sample, notes = sample_to_review(run.stored)
     plugins = link_sections(sections, survey)
     overview = _overview(summary, survey)  # a conversation lists its filters, so these come first

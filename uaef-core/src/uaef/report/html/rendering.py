@@ -36,6 +36,7 @@ def render(data: dict[str, Any], conversations: list[bytes], **parts: Any) -> li
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_bounded,
+        optimized=False,  # each template is compiled to be filled once
     )
     environment.filters |= {
         "percent": percent,
