@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 from uaef.models import AgentTrace, Event, Handoff, Message, MessageRole, ToolCall, timeline
@@ -37,13 +36,16 @@ def _aside(item: Event | Handoff) -> str:
     return f"{title}: {detail}" if detail else title
 
 
-def _said(number: int, message: Message) -> Iterator[Data]:
-    if message.reasoning:
-        yield {"kind": "note", "name": "Reasoning", "text": message.reasoning, "numbers": [number]}
+def _said(number: int, message: Message) -> list[Data]:
+    entries: list[Data] = []
+    if text := message.reasoning:
+        entries.append({"kind": "note", "name": "Reasoning", "text": text, "numbers": [number]})
     if message.content.strip() or not (message.tool_calls or message.reasoning):
-        entry = {"kind": message.role.value, "text": message.content, "numbers": [number]}
-        time = message.timestamp and f"{message.timestamp:%H:%M:%S}"
-        yield entry | present(name=message.name, time=time)
+        entries.append({"kind": str(message.role), "text": message.content, "numbers": [number]})
+        if message.name or message.timestamp:
+            time = message.timestamp and f"{message.timestamp:%H:%M:%S}"
+            entries[-1] |= present(name=message.name, time=time)
+    return entries
 
 
 def _call(call: ToolCall) -> Data:

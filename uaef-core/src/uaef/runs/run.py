@@ -1,9 +1,11 @@
 """Reads a stored run."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -120,13 +122,13 @@ class Run:
     def records(self) -> Sequence[ConversationRecord]:
         """All conversations, read once and held compactly: `opening` is empty, and equal labels
         may be one object. Do not change them."""
-        known = self._file.memory()
-        if "records" not in known:
-            parse = lru_cache(_PAGE)(from_json)
+
+        def read() -> list[ConversationRecord]:
+            rows, parse = self._pages(f"{_WITHOUT_OPENINGS} WHERE"), lru_cache(_PAGE)(from_json)
             with self._file.reading:
-                rows = self._pages(f"{_WITHOUT_OPENINGS} WHERE")
-                known["records"] = [_conversation(row, parse) for row in rows]
-        return known["records"]  # type: ignore[no-any-return]
+                return [_conversation(row, parse) for row in rows]
+
+        return self._remembered("records", read)
 
     def find(self, id_: str) -> ConversationRecord | None:
         """The conversation that is stored under this id."""
@@ -146,6 +148,15 @@ class Run:
         """The positions that a later batch has scored."""
         query = "SELECT position FROM conversations WHERE batch > ? ORDER BY position"
         return [position for (position,) in self._file.rows(query, batch)]
+
+    def positions(self) -> Sequence[int]:
+        """Of all conversations, in order."""
+
+        def read() -> Sequence[int]:
+            listed = self._file.value("SELECT json_group_array(position) FROM conversations")
+            return array("I", sorted(from_json(listed)))
+
+        return self._remembered("positions", read)
 
     def next_position(self) -> int:
         return int(self._file.value("SELECT coalesce(max(position) + 1, 0) FROM conversations"))
@@ -167,14 +178,17 @@ class Run:
         A label or an audit verdict stands in for the judge's score. With `own`, here and in the
         methods below, it does not. With `pooled`, equal scores may be one object: do not change it.
         """
-        metrics = [metric for metric in self.info.metrics if rates or metric.kind != "rate"]
-        marks = ", ".join("?" * len(metrics))
+        names = [metric.name for metric in self.info.metrics if rates or metric.kind != "rate"]
+        idle = self._idle() if pooled else {}
+        asked = [name for name in names if name not in idle] or names
+        marks = ", ".join("?" * len(asked))
         query = (
             f"SELECT {SCORE_COLUMNS} FROM {_table(own)} WHERE position = ? AND metric IN ({marks})"
         )
-        rows = {r[-1]: r for r in self._file.rows(query, position, *(m.name for m in metrics))}
         score = self._pooled_score if pooled else self._score
-        return {m.name: score(rows[m.name][1:]) for m in metrics if m.name in rows}
+        found = {r[-1]: score(r[1:]) for r in self._file.rows(query, position, *asked)}
+        found = found and idle | found
+        return {name: found[name] for name in names if name in found}
 
     def scores_of(self, metric: str, *, own: bool = False) -> Iterator[tuple[int, MetricScore]]:
         """Each conversation's position and its score for one metric."""
@@ -185,9 +199,12 @@ class Run:
         self, metric: str, convert: Callable[[MetricScore], Made]
     ) -> Iterator[tuple[int, Made]]:
         """Like `scores_of`, with each score converted. Equal scores may share one conversion."""
+        name, positions = self.metric(metric).name, self.positions()
+        if skip := self._idle().get(name):
+            return zip(positions, repeat(convert(skip)))
         converted = lru_cache(_PAGE)(lambda row: convert(self._score(row)))
         query = f"SELECT {SCORE_COLUMNS} FROM scores WHERE metric = ? AND"
-        return ((r[0], converted(r[1:])) for r in self._pages(query, self.metric(metric).name))
+        return ((r[0], converted(r[1:])) for r in self._pages(query, name))
 
     def observations(
         self, metric: str, *, pooled: bool = False, own: bool = False
@@ -324,18 +341,46 @@ class Run:
     def _pooled_score(self) -> Callable[[Row], MetricScore]:
         return lru_cache(_PAGE)(self._score)
 
+    def _idle(self) -> dict[str, MetricScore]:
+        """The metrics that skipped every conversation alike, as most of the default set may."""
+
+        def read() -> dict[str, MetricScore]:
+            skips = ((metric.name, self._only_skip(metric.name)) for metric in self.info.metrics)
+            return {name: self._score(row) for name, row in skips if row}
+
+        return self._remembered("idle", read)
+
+    def _only_skip(self, metric: str) -> Row | None:
+        first = self._file.rows(
+            f"SELECT {SCORE_COLUMNS} FROM scores WHERE metric = ? LIMIT 1", metric
+        )
+        if not first or first[0][1] != Status.SKIPPED:
+            return None
+        query = (
+            "SELECT count(*) = (SELECT count(*) FROM conversations) FROM scores WHERE metric = ? "
+            "AND status = 'skipped' AND (decided_by, reason, metadata) IS (?, ?, ?)"
+        )
+        return first[0][1:] if self._file.value(query, metric, *first[0][4:7]) else None
+
+    def _remembered(self, name: str, read: Callable[[], Made]) -> Made:
+        known = self._file.memory()
+        if name not in known:
+            known[name] = read()
+        return known[name]  # type: ignore[no-any-return]
+
     def _is_checked(self, info: MetricInfo) -> bool:
         checked = self._file.rows("SELECT DISTINCT metric FROM checks")
         return any(name in (info.name, *info.derived_from) for (name,) in checked)
 
     def _cases(self) -> tuple[dict[int, str], bool]:
         """By position, and whether any repeats."""
-        known = self._file.memory()
-        if "cases" not in known:
+
+        def read() -> tuple[dict[int, str], bool]:
             query = "SELECT position, case_id FROM conversations WHERE case_id IS NOT NULL"
             cases = dict(self._file.rows(query))
-            known["cases"] = cases, len(set(cases.values())) < len(cases)
-        return known["cases"]  # type: ignore[no-any-return]
+            return cases, len(set(cases.values())) < len(cases)
+
+        return self._remembered("cases", read)
 
     def _column(self, info: MetricInfo, own: bool, ranges: bool = True) -> Column:
         query = "SELECT 1 FROM overridden WHERE metric = ? LIMIT 1"

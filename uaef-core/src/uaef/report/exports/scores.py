@@ -48,10 +48,11 @@ def _conversations(
     run: Run, spell: Callable[[MetricScore], str]
 ) -> Iterator[tuple[ConversationRecord, list[str]]]:
     """Each with its scores as text. That is a line's middle, which many lines share."""
-    records = ((record.position, record) for record in run.conversations())
+    held = set(run.positions())  # a run that is under way keeps growing
+    records = ((each.position, each) for each in run.conversations() if each.position in held)
     scores = (run.scores_as(m.name, spell) for m in run.info.metrics if m.kind != "rate")
     merged: Iterator[tuple[int, Any]] = merge(records, *scores, key=itemgetter(0))
     for _, group in groupby(merged, itemgetter(0)):
         record, *texts = map(itemgetter(1), group)
-        if isinstance(record, ConversationRecord):  # a run that is under way keeps growing
+        if isinstance(record, ConversationRecord):
             yield record, texts

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from uaef.privacy.patterns import screen
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 Node = str | list[Any]
 
 _LONGEST = 20_000
-_SIGNS = re.compile(r"\*\S|`|~~|\]\(|(?<!\w)_\w|-\s*\||^\s*([-*+>]|#+|\d+[.)]) ", re.MULTILINE)
+_SIGNS = r"(?m)\*\S|`|~~|\]\(|(?:^|\W)_\w|-\s*\||^\s*([-*+>]|#+|\d+[.)]) "
 _DEEPEST = 20
 _HEADING = re.compile(r"h\d")
 
@@ -33,7 +35,7 @@ def _parser() -> "MarkdownIt":
 @lru_cache(maxsize=1024)  # bots repeat themselves
 def tree(text: str) -> list[Node] | None:
     """None where the text is best shown as it is."""
-    if len(text) > _LONGEST or not _SIGNS.search(text):
+    if len(text) > _LONGEST or not screen(_SIGNS)(text):
         return None
     tokens = _parser().parse(text)
     if any(token.level >= _DEEPEST - 1 for token in tokens):
