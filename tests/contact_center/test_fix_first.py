@@ -32,11 +32,12 @@ class Resolved(ResolutionMetric):
         return self.undecided("Not sure.", given, plausible=[given - 0.2, given + 0.2])
 
 
-def run_of(verdicts, out="run.uaef", replies=()):
+def run_of(verdicts, out="run.uaef", replies=(), *, with_cases=False):
     """From intents to their verdicts: 0 or 1, a cause, a probability, or None for an error."""
     chats = [
         {
             "id": f"{intent}-{number}",
+            "case_id": f"{intent}-{number}" if with_cases else None,
             "intent": intent,
             "resolved": verdict,
             "messages": [
@@ -53,6 +54,14 @@ def run_of(verdicts, out="run.uaef", replies=()):
 
 def ranked(run):
     return [(fix.topic, fix.cause, fix.customers) for fix in fix_first(run)]
+
+
+def test_cases_that_do_not_repeat_leave_the_ranges_as_they_are():
+    verdicts = {"refund": ["policy_refusal"] * 12 + [1] * 30}
+    with run_of(verdicts) as plain, run_of(verdicts, "cases.uaef", with_cases=True) as cased:
+        assert [(f.low, f.high) for f in fix_first(cased)] == [
+            (f.low, f.high) for f in fix_first(plain)
+        ]
 
 
 def test_the_most_customers_come_first_with_a_typical_reply_and_three_to_open():

@@ -2,7 +2,9 @@
 
 from collections import Counter
 
-from tests.support.scored_runs import Leaning, make_run
+import pytest
+
+from tests.support.scored_runs import SKIP, UNSURE, YES, Leaning, Scripted, make_run
 from uaef.runs import Check, Run
 
 
@@ -28,3 +30,37 @@ def test_groups_pool_what_is_alike(tmp_path):
         groups = run.observations_by(run.info.metrics[0].name, dict(enumerate("aaabb")))
     counts = {key: Counter({e.value: e.alike for e in seen}) for key, seen in groups.items()}
     assert counts == {"a": {1: 2, 0: 1}, "b": {0.4: 1, 1: 1}}
+
+
+class Idle(Scripted):
+    name = "code_idle"
+
+    def evaluate(self, context):
+        return self.skipped(context.trace.metadata["why"])
+
+
+@pytest.mark.parametrize("why", ["aaaaa", "aaaab"])
+def test_each_pooled_reading_gives_what_is_stored(tmp_path, why):
+    path = make_run(
+        tmp_path / "run.uaef", [SKIP, YES, SKIP, YES, UNSURE], [Idle(), Scripted()], why=why
+    )
+    with Run(path) as whole:
+        for run in whole, whole.select("why=a"):
+            stored = {position: run.scores(position) for position in run.positions()}
+            assert {p: run.scores(p, pooled=True) for p in stored} == stored
+            assert run.scores(9, pooled=True) == {}
+            assert [r.metadata for r in run.records()] == [c.metadata for c in run.conversations()]
+            for name in ("code_idle", "code_quality"):
+                reasons = {position: scores[name].reason for position, scores in stored.items()}
+                assert dict(run.scores_as(name, lambda score: score.reason)) == reasons
+                each = {seen.position: seen.times(1) for seen in run.observations(name)}
+                assert run.observations_at(name) == each
+
+
+def test_keeping_a_document_forgets_nothing(tmp_path):
+    with Run(make_run(tmp_path / "run.uaef", [1, 0])) as run:
+        records = run.records()
+        run.keep("note", 1)
+        assert run.records() is records
+        run.add_checks([Check(0, "code_quality", 0)])
+        assert [record.passed for record in run.records()] == [False, False]

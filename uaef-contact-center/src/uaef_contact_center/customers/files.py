@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from uaef.errors import UsageError
+from uaef.report import replacing
 from uaef_contact_center.customers.scenario import Exchange, Expectations, Scenario
 
 _HEADER = (
@@ -67,10 +68,9 @@ def write_scenarios(scenarios: Sequence[Scenario], path: Path) -> None:
         yaml.dump([_written(each)], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
         for each in scenarios
     )
-    draft = path.with_name(f"{path.name}-new")  # so that a full disk loses no earlier file
     try:
-        draft.write_text("\n".join([_HEADER, *documents]), "utf-8")
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write("\n".join([_HEADER, *documents]).encode())
     except OSError as error:
         raise UsageError(f"{path} cannot be written: {error.strerror}.") from None
 

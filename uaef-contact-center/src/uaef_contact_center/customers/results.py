@@ -1,6 +1,7 @@
 """What a simulation adds to its run's summary and exit status."""
 
 from collections import Counter
+from collections.abc import Iterable
 from itertools import islice
 from statistics import median
 
@@ -23,25 +24,20 @@ _MOST_ROWS = 10
 _REQUIRED = {"code_bot_replied": "The bot failed in", "as_expected": "Expectations were missed in"}
 
 
-def failures(run: Run, metric: str) -> list[tuple[str, str]]:
-    """The id and the reason of each conversation that scored 0."""
-    ids = {record.position: record.id for record in run.conversations()}
-    return [(ids[p], score.reason) for p, score in run.scores_of(metric) if score.score == 0]
-
-
 def exit_status(run: Run, gated: set[str]) -> int:
     """Apart from the gates, which decide for the metrics that they name."""
-    required = _REQUIRED.keys() - gated
-    if any(failures(run, metric) for metric in required):
+    seen = [
+        each for name in _REQUIRED.keys() - gated for each in run.observations(name, pooled=True)
+    ]
+    if any(each.score == 0 for each in seen):
         return 1
-    scores = (score for metric in required for _, score in run.scores_of(metric))
-    return 3 if any(score.status in (Status.ERROR, Status.UNDECIDED) for score in scores) else 0
+    return 3 if any(each.status in (Status.ERROR, Status.UNDECIDED) for each in seen) else 0
 
 
 def simulation_sections(run: Run) -> list[Section]:
     if not _REQUIRED.keys() <= {metric.name for metric in run.info.metrics}:
         return []
-    records = [r for r in run.conversations() if isinstance(r.metadata.get("simulation"), dict)]
+    records = [r for r in run.records() if isinstance(r.metadata.get("simulation"), dict)]
     if not records:
         return []
     notes = [record.metadata["simulation"] for record in records]
@@ -59,9 +55,14 @@ def simulation_sections(run: Run) -> list[Section]:
             f"longest {seconds[-1]:.2f} s."
         )
     for metric, lead in _REQUIRED.items():
-        if failed := failures(run, metric):
-            brief.append(f"{lead} {len(failed):,}: {listed([id_ for id_, _ in failed])}.")
-            tables.append(_table(f"{lead} {counted(len(failed), 'conversation')}", "Why", failed))
+        scores = run.observations_at(metric)
+        if failed := [
+            r for r in run.records() if r.position in scores and scores[r.position].score == 0
+        ]:
+            brief.append(f"{lead} {len(failed):,}: {listed([record.id for record in failed])}.")
+            reasons = ((r.id, run.scores(r.position, rates=True)[metric].reason) for r in failed)
+            title = f"{lead} {counted(len(failed), 'conversation')}"
+            tables.append(_table(title, "Why", reasons, len(failed)))
     limited = [r for r in records if r.metadata["ending"] == "no_answer"]
     if asked := [(r.id, r.metadata["simulation"]["unanswered"]) for r in limited]:
         brief.append(
@@ -72,7 +73,9 @@ def simulation_sections(run: Run) -> list[Section]:
             (first[question], question + f" (in {times:,} conversations)" * (times > 1))
             for question, times in Counter(question for _, question in asked).most_common()
         ]
-        tables.append(_table("Questions that the scenario cannot answer", "Question", rows))
+        tables.append(
+            _table("Questions that the scenario cannot answer", "Question", rows, len(rows))
+        )
     blocks: list[Bars | Table | str] = [
         f"The bot was {notes[0]['bot']}, and the customer was {notes[0]['customer']}.",
         *brief,
@@ -85,8 +88,8 @@ def simulation_sections(run: Run) -> list[Section]:
     return [Section(title="Simulation", blocks=blocks, brief=brief)]
 
 
-def _table(title: str, column: str, rows: list[tuple[str, str]]) -> Table:
-    more = len(rows) - _MOST_ROWS
+def _table(title: str, column: str, rows: Iterable[tuple[str, str]], total: int) -> Table:
+    more = total - _MOST_ROWS
     note = f"And {more:,} more." if more > 0 else ""
     shown = [list(row) for row in islice(rows, _MOST_ROWS)]
     return Table(title=title, header=["Conversation", column], rows=shown, note=note)

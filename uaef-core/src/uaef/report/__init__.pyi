@@ -10,6 +10,7 @@ from .exports.scores import csv_lines as csv_lines
 from .exports.scores import jsonl_lines as jsonl_lines
 from .exports.sheet import sheet_lines as sheet_lines
 from .exports.table import table as table
+from .files import replacing as replacing
 from .html.page import write_report as write_report
 from .markdown import as_markdown as as_markdown
 from .screen import one_screen as one_screen

@@ -12,6 +12,7 @@ from uaef.errors import UsageError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file to write bytes to, which takes the place of `path` once the block ends well."""
     real = path.resolve()
     if not real.parent.is_dir():
         raise UsageError(f"There is no folder {path.parent}.")

@@ -238,7 +238,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 def _unreadable(path: Path, error: Exception) -> str:
-    if isinstance(error, sqlite3.OperationalError):
+    if isinstance(error, sqlite3.OperationalError) and "malformed JSON" not in str(error):
         return f"{path} cannot be read: {error}."
     return f"{path} is damaged, or was copied only in part. Copy it again, or repeat the run."
 

@@ -1,7 +1,7 @@
 """Checks the judge against a person's labels, and corrects its rates."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import Field
 
@@ -87,8 +87,9 @@ def calibrate(
         if stored.problems() or not stored.is_complete:
             calibration.notes.append("The ranges allow for any score in what could not be read.")
         ids = {record.position: record.id for record in stored.records()}
+        held = [check for check in stored.checks() if check.source == LABEL]
         for info in stored.info.metrics:
-            if found := _calibrate(stored, info, ids):
+            if found := _calibrate(stored, info, held, ids):
                 calibration.put(info, found)
         if not calibration.figures:
             raise UsageError(f"{stored.path} holds no labels. Give some with --labels FILE.")
@@ -117,10 +118,12 @@ def _checks(run: Run, given: GivenLabels, random: bool) -> Iterator[Check]:
             yield Check(position, metric, label, draw=draw)
 
 
-def _calibrate(run: Run, info: MetricInfo, ids: Mapping[int, str]) -> MetricCalibration | None:
+def _calibrate(
+    run: Run, info: MetricInfo, held: Sequence[Check], ids: Mapping[int, str]
+) -> MetricCalibration | None:
     given: defaultdict[int, set[str]] = defaultdict(set)
-    for check in run.checks():
-        if check.source == LABEL and check.metric in (info.name, *info.derived_from):
+    for check in held:
+        if check.metric in (info.name, *info.derived_from):
             given[check.position].add(check.metric)
     # An outcome that one label settles would count only where that label rules it out.
     labelled = {

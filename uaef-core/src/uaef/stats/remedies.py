@@ -13,7 +13,7 @@ _WORDS: dict[Remedy, str] = {
     "rescore": "score the conversations again, as the local judge gave no measure of its error",
     "complete": "give the candidate the conversations that it lacks",
     "mend": "mend the unreadable records",
-    "resume": "retry the errors with --resume",
+    "resume": "mend the errors (--resume scores them again, but replays nothing a bot dropped)",
     "triage": "settle the undecided with --triage and a remote judge (--judge bedrock)",
     "audit": "have a remote judge audit a sample, or a larger one (--triage --audit N)",
     "judge": "or have it score them all (--judge bedrock, without --triage)",

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from uaef.errors import UsageError
+from uaef.report import replacing
 from uaef.runs import Run
 from uaef_contact_center.judge.card import card
 from uaef_contact_center.judge.taught.examples import HALVES, Example, gather, metrics_of
@@ -56,9 +57,8 @@ def teach(runs: RunChoice | Iterable[RunChoice], out: str | Path) -> Teaching:
     taught, findings = fit(examples, halves)
     for half, finding in findings.items():
         finding.unused = unused[half]
-    unfinished = out.with_name(f"{out.name}-new")
-    unfinished.write_text(taught.model_dump_json() + "\n", "utf-8")
-    unfinished.replace(out)
+    with replacing(out) as file:
+        file.write(f"{taught.model_dump_json()}\n".encode())
     return Teaching(file=out, digest=taught.digest, metrics=findings)
 
 

@@ -56,10 +56,14 @@ def _conclusion(comparison: Comparison) -> str:
     return f"No metric is shown to be worse{beyond}."
 
 
-def _doubts(metric: MetricComparison) -> Iterator[str]:
+def obstacles(metric: MetricComparison) -> Iterator[str]:
     yield from metric.reasons
     if metric.baseline is None and metric.delta is not None:
         yield "Too much is unmeasured to give the rates. The change is among the rest."
+
+
+def _doubts(metric: MetricComparison) -> Iterator[str]:
+    yield from obstacles(metric)
     if metric.undecided:
         effect = "account for the change" if metric.hidden_drop is None else "hide a worsening"
         judge = ", with the local judge's error," * (metric.basis == "local")

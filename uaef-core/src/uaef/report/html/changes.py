@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from uaef.report.chat import Data
+from uaef.report.content.comparison import obstacles
 from uaef.report.html.selection import Selection, in_turn
 from uaef.report.html.survey import Filter, Survey
 from uaef.report.text import cut, said_once
@@ -159,9 +160,7 @@ def _hidden(metric: MetricComparison) -> float:
 
 
 def _doubts(metric: MetricComparison) -> Iterator[str]:
-    yield from metric.reasons
-    if metric.baseline is None and metric.delta is not None:
-        yield "Too much is unmeasured to give the rates. The change is among the rest."
+    yield from obstacles(metric)
     if metric.undecided:
         yield in_words(metric.remedies)
 
