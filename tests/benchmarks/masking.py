@@ -85,10 +85,10 @@ def workloads():
         yield f"{line.__name__}, 200 messages", made_up(100, line)
     mixed = []
     for path in sorted(SHARED.glob("train/*.gz")):
-        yield path.name, (traces := read(path)[:200])
+        yield path.name, (traces := read(path))[:200]
         mixed += traces
     # Varied text is what overflows a screen's automaton.
-    yield "those, shuffled", Random(0).sample(mixed, len(mixed))
+    yield "all of those, shuffled", Random(0).sample(mixed, len(mixed))
     yield AIRLINE.name, read(AIRLINE)
 
 

@@ -191,3 +191,20 @@ def test_a_judge_that_never_makes_sense_is_not_paid_for_to_the_end():
     assert "no usable verdict" in results.stopped
     assert len(judge.requests) < 200
     assert {result["relevance"].status for result in results} == {"error"}
+
+
+def test_a_caller_may_change_a_skip_without_changing_the_others():
+    first, second = batch_evaluate([TRACE, TRACE], metrics=["latency"])
+    first["latency"].metadata["seen"] = True
+    assert second["latency"].metadata == {"missing_input": True}
+
+
+def test_a_batch_may_mix_formats():
+    said = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    shared = {
+        "conversations": [{"from": "human", "value": "Hello"}, {"from": "gpt", "value": "Hi"}]
+    }
+    given = [{"messages": said}, "Customer: Hello\nAgent: Hi", shared, said, {"messages": said}]
+    echo = Custom(lambda metric, context: metric.scored(1, context.input + context.output))
+    results = batch_evaluate(given, metrics=[echo])
+    assert [result["custom"].reason for result in results] == ["HelloHi"] * 5

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.cli import write_jsonl
+from tests.support.conversations import chat
 from tests.support.judge_server import Fault, JudgeServer, valid_verdict
 from tests.support.paths import EXAMPLES
 from tests.support.running import OUT, beside_the_run, chats, contents
@@ -189,6 +190,24 @@ def test_an_interrupt_at_any_statement_leaves_whole_conversations(monkeypatch):
         record_run(source, OUT, metrics=[Scripted()], resume=True).close()
         assert contents(OUT) == contents("whole.uaef")
     assert sizes == {0, 2, 3}
+
+
+class Wanting(Metric):
+    name = "code_wanting"
+
+    def missing_input(self, context):
+        return f"Nothing is known of {context.trace.messages[-1].content}"
+
+    def evaluate(self, context):
+        raise AssertionError
+
+
+def test_a_skip_that_recurs_is_masked_by_what_each_conversation_shows():
+    talks = [("A How many?", "U 4921"), ("A Your PIN?", "U 4921"), ("A How many?", "U 4921")]
+    talks += [("A How many?", "U 7")]
+    with record_run([chat(*talk) for talk in talks], OUT, metrics=[Wanting()]) as run:
+        reasons = [run.scores(position)["code_wanting"].reason for position in range(4)]
+    assert [reason.split()[-1] for reason in reasons] == ["4921", "[CREDENTIAL_1]", "4921", "7"]
 
 
 def test_input_that_fails_midway_keeps_what_was_scored():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from uaef.models.trace import ToolCall
 
-_FEW = 8
+_FEW, _LISTS = 8, (list, tuple)
 
 
 def same_json(left: Any, right: Any) -> bool:
@@ -31,8 +31,8 @@ def json_key(value: Any) -> Hashable:
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
-        return frozenset((key, json_key(item)) for key, item in value.items())
-    if isinstance(value, list | tuple):
+        return frozenset(zip(value, map(json_key, value.values()), strict=True))
+    if isinstance(value, _LISTS):
         return tuple(map(json_key, value))
     return (isinstance(value, bool), value if isinstance(value, Hashable) else repr(value))
 

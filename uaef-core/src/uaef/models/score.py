@@ -77,7 +77,7 @@ class MetricScore(Printable):
     @property
     def probability(self) -> float | None:
         """The local judge's calibrated probability of a 1, where it left this undecided."""
-        return self.metadata.get("probability") if self.status is Status.UNDECIDED else None
+        return self.metadata.get("probability") if self.status == "undecided" else None
 
     @property
     def plausible(self) -> tuple[float, float] | None:

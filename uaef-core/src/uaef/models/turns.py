@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 from uaef.models.trace import AgentTrace, Message, MessageRole, ToolCall
 
-_Stretch = tuple[int, list[str], dict[int, str], list[ToolCall]]
-"""Until the user speaks again after an answer: its start, the user's words, replies and calls."""
-
 
 class Turn(NamedTuple):
     number: int
@@ -20,17 +17,29 @@ class Turn(NamedTuple):
     """The numbers of the messages that make up `output`."""
 
 
+class _Stretch:
+    """From the user's words until the user speaks again after an answer."""
+
+    def __init__(self, start: int) -> None:
+        self.start = start
+        self.asked: list[str] = []
+        self.replies: dict[int, str] = {}
+        self.calls: list[ToolCall] = []
+
+
 def turns_of(trace: AgentTrace) -> list[Turn]:
     """One turn for each stretch of the agent's words; messages in a row are joined.
 
     A greeting before the user has spoken answers nothing, so it counts only if it is all there is.
     """
-    replied = [stretch for stretch in _stretches(trace.messages) if stretch[2]]
-    answers = [stretch for stretch in replied if stretch[1]]
-    return [
-        Turn(number, "\n".join(asked), "\n".join(said.values()), tuple(calls), start, tuple(said))
-        for number, (start, asked, said, calls) in enumerate(answers or replied, 1)
-    ]
+    replied = []
+    for stretch in _stretches(trace.messages):
+        if stretch.replies:
+            asked, output = "\n".join(stretch.asked), "\n".join(stretch.replies.values())
+            calls, replies = tuple(stretch.calls), tuple(stretch.replies)
+            replied.append((asked, output, calls, stretch.start, replies))
+    answers = [fields for fields in replied if fields[0]]
+    return [Turn(number, *fields) for number, fields in enumerate(answers or replied, 1)]
 
 
 def _stretches(messages: list[Message]) -> list[_Stretch]:
@@ -42,15 +51,15 @@ def _stretches(messages: list[Message]) -> list[_Stretch]:
         if role is system:
             continue
         if not stretches or (answered and role is user):
-            stretches.append((place, [], {}, []))
-            (_, asked, replies, calls), answered = stretches[-1], False
-        calls += message.tool_calls
+            stretches.append(stretch := _Stretch(place))
+            answered = False
+        stretch.calls += message.tool_calls
         if not text or text.isspace():
             continue
         if role is user:
-            asked.append(text)
+            stretch.asked.append(text)
         elif role is assistant:
-            replies[place + 1], answered = text, True
-        elif role == "human_agent":
+            stretch.replies[place + 1], answered = text, True
+        elif role is MessageRole.HUMAN_AGENT:
             answered = True
     return stretches

@@ -102,7 +102,7 @@ class Masker:
 
         A repeated piece of a number is left out, and so is a plain word, which may be chance.
         """
-        if self._original is None or self.trace is self._original:
+        if self._original is None:
             return set()
         said = self._original.messages[place].content
         if said == self.trace.messages[place].content:

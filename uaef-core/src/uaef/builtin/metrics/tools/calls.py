@@ -98,7 +98,8 @@ class ToolEfficiency(AgenticMetric):
     def _wasted(self, calls: list[ToolCall]) -> list[ToolCall]:
         wasted = []
         earlier: dict[Hashable, list[ToolCall]] = defaultdict(list)
-        for call in calls:
+        uses = [call.name for call in calls]
+        for call in calls if len(set(uses)) < len(uses) else ():
             twins = earlier[call.agent, call.name, json_key(call.arguments)]
             if twins and (
                 len(twins) >= self.options.loop_after
