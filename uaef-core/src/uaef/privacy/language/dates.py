@@ -41,7 +41,8 @@ _NAMES_A_MONTH = rf"(?i)(?:^|[^a-z])(?:{'|'.join(_MONTHS)})(?:[^a-z]|$)"
 
 def dates(text: str) -> Iterator[Group]:
     """A date's `digits` are the same in each notation."""
-    yield from map(_typed, _TYPED.finditer(text))
+    if screen(r"\d[-/.]\d\d?[-/.]\d")(text):
+        yield from map(_typed, _TYPED.finditer(text))
     words = list(_WORD.finditer(text)) if screen(_NAMES_A_MONTH)(text) else []
     for place, word in enumerate(words):
         if month := _MONTHS.get(word[0].lower()):
