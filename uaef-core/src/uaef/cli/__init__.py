@@ -1,10 +1,8 @@
 """The `uaef` command, and the names from which a plugin builds a command of its own."""
 
-import gc
 import io
 import sys
 import traceback
-from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -112,6 +110,3 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     show_warnings()
-    # Commands make many small objects and hardly any cycles.
-    click.get_current_context().call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
-    gc.set_threshold(50_000)
