@@ -1,6 +1,7 @@
 """The local judge's accuracy, coverage, speed and memory: python -m tests.benchmarks.local_judge
 
 With `--speed [PYTHON]` it times whole runs, in turns with another installation's if one is named.
+This installation also runs on one core, and with every repeated message read again.
 """
 
 import csv
@@ -22,6 +23,12 @@ from uaef.runs import record_run
 from uaef.stats import summarise
 
 LABELLED = SHARED / "labelled"
+START = "import runpy; runpy.run_module('uaef', run_name='__main__')"
+ON_ONE_CORE = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
+FORGETTING = """
+import os; os.environ["OPENBLAS_THREAD_TIMEOUT"] = "16"  # as the program does before NumPy loads
+from uaef_contact_center.judge import encoder; encoder._REMEMBERED = 0
+"""
 
 
 def _file(path):
@@ -96,14 +103,14 @@ def measure(data_set, metric):
     )
 
 
-def _timed(python, *arguments):
+def _timed(python, *arguments, first=""):
     started = time.perf_counter()
-    command = [python, "-m", "uaef", "run", *arguments, "--json"]
+    command = [python, "-c", f"{first}\n{START}", "run", *arguments, "--json"]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     summary = json.load(process.stdout)
     _, _, used = os.wait4(process.pid, 0)
     seconds, cpu = time.perf_counter() - started, used.ru_utime + used.ru_stime
-    return summary, f"{cpu:.1f} CPU-s, {seconds:.1f} s, {used.ru_maxrss / 1024:.0f} MB"
+    return summary, f"{cpu:.2f} CPU-s, {seconds:.2f} s, {used.ru_maxrss / 1024:.0f} MB"
 
 
 def _cost(path):
@@ -114,12 +121,15 @@ def _cost(path):
 
 
 def _speed(others):
+    ours = {"here": "", "here, on one core": ON_ONE_CORE, "here, forgetting": FORGETTING}
+    ways = [(f"by {python}", python, "") for python in others]
+    ways += [(way, sys.executable, first) for way, first in ours.items()]
     for path in (AIRLINE, *(LABELLED / f"{name}.jsonl" for name in ("star", "abcd", "support"))):
-        for python in (*others, sys.executable):
+        for way, python, first in ways:
             with TemporaryDirectory() as folder:
-                out = Path(folder, "run.uaef")
-                summary, cost = _timed(python, path, "-m", "containment,resolution", "--out", out)
-            print(f"{summary['conversations']} of {path.name}: {cost}, by {python}", flush=True)
+                options = "-m", "containment,resolution", "--out", Path(folder, "run.uaef")
+                summary, cost = _timed(python, path, *options, first=first)
+            print(f"{summary['conversations']} of {path.name}: {cost}, {way}", flush=True)
 
 
 if __name__ == "__main__":

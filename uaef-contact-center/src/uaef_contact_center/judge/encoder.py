@@ -18,7 +18,7 @@ from uaef_contact_center.judge.pieces import Window, windows
 from uaef_contact_center.judge.sequence import Floats
 
 _REMEMBERED = 4096  # windows, at 3 kB each
-_BATCH_TOKENS = 1000
+_BATCH_TOKENS = 600
 _MOST_PADDING = 8000  # pairs of tokens in attention; more would cost more than another batch
 _LANES = 16  # Softmax adds this many numbers at once, so padding by as many keeps its order
 
