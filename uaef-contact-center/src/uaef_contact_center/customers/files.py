@@ -70,7 +70,8 @@ def write_scenarios(scenarios: Sequence[Scenario], path: Path) -> None:
     )
     try:
         with replacing(path) as file:
-            file.write("\n".join([_HEADER, *documents]).encode())
+            file.write(_HEADER.encode())
+            file.writelines(f"\n{document}".encode() for document in documents)
     except OSError as error:
         raise UsageError(f"{path} cannot be written: {error.strerror}.") from None
 

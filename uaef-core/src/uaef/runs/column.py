@@ -95,5 +95,7 @@ def _kinds(file: RunFile, table: str, metric: str, kind: str) -> list[Row]:
     values = metric, *Counter(first).most_common(1)[0][0]
     select = f"SELECT min(position), count(*), group_concat(position), {kind} {source} AND"
     is_common = f"({kind}) IS (?, ?, ?, ?, ?, ?, ?)"
-    query = f"{select} {is_common} UNION ALL {select} NOT {is_common} GROUP BY {kind}"
-    return sorted(row for row in file.rows(query, *values, *values) if row[1])
+    rows = file.rows(f"{select} {is_common}", *values)
+    if rows[0][1] < file.value(f"SELECT count(*) {source}", metric):
+        rows += file.rows(f"{select} NOT {is_common} GROUP BY {kind}", *values)
+    return sorted(row for row in rows if row[1])

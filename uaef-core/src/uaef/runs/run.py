@@ -136,6 +136,11 @@ class Run:
         with self._file.reading:
             return _conversation(rows[0]) if rows else None
 
+    def at(self, positions: Iterable[int]) -> dict[int, ConversationRecord]:
+        """The conversations that are stored at these positions."""
+        listed = "position IN (SELECT value FROM json_each(?))"
+        return {each.position: each for each in self._matching(listed, str([*positions]))}
+
     def namesakes(self, id_: str) -> list[ConversationRecord]:
         """That one, and those that came under its id too and were given a suffix such as `#2`."""
         found = self._matching("id = ? OR id BETWEEN ? AND ?", id_, f"{id_}#0", f"{id_}#:")

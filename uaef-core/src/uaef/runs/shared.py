@@ -1,8 +1,8 @@
 """A run as others may see it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from uaef.models import AgentTrace, MetricScore, Status
@@ -38,7 +38,8 @@ class SharedRun(Run):
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
         self._stock: set[str] = set()
         """What scores have told in words alone, and masking has left as it was."""
-        self.by_position = {each.position: each for each in self._masked_records(run.records())}
+        self._find = (lambda p: self.at([p]).get(p)) if beside else self.by_position.get
+        """Of a baseline, few conversations are shown, so its records are not held."""
         self._read = lru_cache(maxsize=1)(self._read_anew)
         told = run.info.model_dump(include={"inputs", "stopped", "speakers", "notes"})
         self.info = run.info.model_copy(update=self._masker().value(told))
@@ -53,6 +54,13 @@ class SharedRun(Run):
     def whole(self) -> Run:
         return self.stored.whole
 
+    @cached_property
+    def by_position(self) -> dict[int, ConversationRecord]:
+        return {each.position: each for each in self._masked_records(self.stored.records())}
+
+    def at(self, positions: Iterable[int]) -> dict[int, ConversationRecord]:
+        return {p: self._masked(each) for p, each in self.stored.at(positions).items()}
+
     def conversations(self) -> Iterator[ConversationRecord]:
         return iter(self.by_position.values())
 
@@ -61,7 +69,7 @@ class SharedRun(Run):
 
     def trace(self, position: int) -> AgentTrace:
         trace = self._read(position).trace
-        if record := self.by_position.get(position):
+        if record := self._find(position):
             return trace.model_copy(update={"trace_id": record.id, "case_id": record.case_id})
         return trace
 

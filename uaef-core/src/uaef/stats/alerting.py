@@ -105,7 +105,7 @@ class _Calendar:
         alike: dict[tuple[tuple[str, ...], ...], int] = {}
         slots: dict[tuple[int, date], int] = {}
         self._places: dict[int, int] = {}
-        for record in run.records():
+        for record in run.conversations():
             if record.started_at is None:
                 self.undated += 1
                 continue

@@ -1,7 +1,7 @@
 """Checks the judge against a person's labels, and corrects its rates."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
@@ -86,10 +86,9 @@ def calibrate(
             stored.add_checks(_checks(stored, given, random))
         if stored.problems() or not stored.is_complete:
             calibration.notes.append("The ranges allow for any score in what could not be read.")
-        ids = {record.position: record.id for record in stored.records()}
         held = [check for check in stored.checks() if check.source == LABEL]
         for info in stored.info.metrics:
-            if found := _calibrate(stored, info, held, ids):
+            if found := _calibrate(stored, info, held):
                 calibration.put(info, found)
         if not calibration.figures:
             raise UsageError(f"{stored.path} holds no labels. Give some with --labels FILE.")
@@ -118,9 +117,7 @@ def _checks(run: Run, given: GivenLabels, random: bool) -> Iterator[Check]:
             yield Check(position, metric, label, draw=draw)
 
 
-def _calibrate(
-    run: Run, info: MetricInfo, held: Sequence[Check], ids: Mapping[int, str]
-) -> MetricCalibration | None:
+def _calibrate(run: Run, info: MetricInfo, held: Sequence[Check]) -> MetricCalibration | None:
     given: defaultdict[int, set[str]] = defaultdict(set)
     for check in held:
         if check.metric in (info.name, *info.derived_from):
@@ -154,14 +151,14 @@ def _calibrate(
         note = f"{progress.counted:,} of the {len(progress.queue):,} in the sample are labelled."
     if info.derived_from and len(labels) < len(given) and not figures.corrected:
         note = f"No corrected rate: it needs labels for {' and '.join(info.derived_from)}."
+    disputed = run.at(p for p, verdict in verdicts.items() if verdict.label != verdict.judge)
     return MetricCalibration(
         **dict(agreement(list(verdicts.values()))),
         labels=len(labels),
         unscored=len(labels) - len(verdicts),
         disagreements=[
-            Disagreement(id=ids[position], label=labels[position], **dict(score))
-            for position, verdict in verdicts.items()
-            if verdict.label != verdict.judge
+            Disagreement(id=record.id, label=labels[position], **dict(score))
+            for position, record in disputed.items()
             for score in [run.scores(position, rates=True, own=True)[info.name]]
         ],
         raw=measure(own, unreadable),

@@ -42,7 +42,9 @@ class Grouping:
         self._keys = keys = [*dict.fromkeys([by] if isinstance(by, str) else by)]
         self._run, self.key = run, _CROSS.join(keys)
         shared = cache(lambda cells: cells)  # one object a group, and not one a conversation
-        self._values = {record.position: shared(_cells(record, keys)) for record in run.records()}
+        self._values = {
+            record.position: shared(_cells(record, keys)) for record in run.conversations()
+        }
         sizes = Counter(cell for cells in self._values.values() for cell in cells)
         for place, key in enumerate(keys):
             if {cell[place] for cell in sizes} == {NO_VALUE}:

@@ -46,7 +46,7 @@ def references(run: Run, wanted: Container[int] | None = None) -> dict[int, str]
     """A name for each conversation that no spreadsheet takes for a number or a date."""
     seen: dict[str, int] = {}
     names = {}
-    for record in run.records():
+    for record in run.conversations():
         seen[record.id] = count = seen.get(record.id, 0) + 1
         if wanted is None or record.position in wanted:
             digest = hashlib.sha256(f"{count} {record.id}".encode()).hexdigest()
@@ -63,7 +63,7 @@ def anonymous_reference(run: Run, position: int) -> str:
 def read_labels(run: Run, source: LabelSource) -> GivenLabels:
     by_reference = {name: [position] for position, name in references(run).items()}
     by_id: dict[str, list[int]] = {}
-    for record in run.records():
+    for record in run.conversations():
         by_reference[anonymous_reference(run, record.position)] = [record.position]
         for spelling in {record.id.strip(), inert(record.id).strip()}:  # as given, as exported
             by_id.setdefault(spelling, []).append(record.position)

@@ -71,17 +71,17 @@ def draw_sample(
         if seed is None:
             seed = earlier.seed if earlier else 0
         names = list({stored.metric(name).name: None for name in metrics}) or _judged(stored)
-        records = stored.records()
-        sample = Sample(ids=[], positions=[], metrics=names, seed=seed, conversations=len(records))
+        sample = Sample(ids=[], positions=[], metrics=names, seed=seed, conversations=len(stored))
         sample.precision = precision or (earlier or sample).precision
         draw = stratified_draw(stored, sample.name, names, seed)
         outlook = Outlook(stored, draw, names)
         sample.needed = outlook.needed(sample.precision)
-        size = size or (DEFAULT_SIZE if precision is None else sample.needed or len(records))
+        size = size or (
+            DEFAULT_SIZE if precision is None else sample.needed or sample.conversations
+        )
         sample.positions = draw.queue[:size]
-        drawn = set(sample.positions)
-        ids = {each.position: each.id for each in records if each.position in drawn}
-        sample.ids = [ids[position] for position in sample.positions]
+        records = stored.at(sample.positions)
+        sample.ids = [records[position].id for position in sample.positions]
         last = len(sample.positions)
         counts = [*range(FEWEST, last, FEWEST * ceil(last / _STEPS / FEWEST) or 1), last]
         sample.ranges = {

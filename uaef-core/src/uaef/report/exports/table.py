@@ -1,7 +1,7 @@
 """A run as one table, with a row for each conversation."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC
 from typing import IO, Any
 
@@ -37,8 +37,8 @@ def _about(run: Run) -> tuple[list[int], Columns, Columns, Columns]:
         "day": [time and time.date().isoformat() for time in times],
         "case_id": [record.case_id for record in records],
     }
-    labels = _spread([record.labels for record in records])
-    metadata = _spread([dict(_flat(record.metadata)) for record in records])
+    labels = _spread(lambda: (record.labels for record in records))
+    metadata = _spread(lambda: (dict(_flat(record.metadata)) for record in records))
     return [record.position for record in records], columns, labels, metadata
 
 
@@ -86,13 +86,17 @@ def _flat(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield f"{prefix}{name}", value
 
 
-def _spread(rows: list[dict[str, Any]]) -> Columns:
+def _spread(rows: Callable[[], Iterable[dict[str, Any]]]) -> Columns:
     """A column for each of the commonest fields. The rest share one, as JSON."""
-    counts = Counter(name for row in rows for name in row)
+    counts = Counter(name for row in rows() for name in row)
     common = dict(counts.most_common(_MOST_FIELDS))
-    columns = {n: _of_one_type([row.get(n) for row in rows]) for n in counts if n in common}
+    columns: Columns = {name: [] for name in counts if name in common}
+    for row in rows():
+        for name, values in columns.items():
+            values.append(row.get(name))
+    columns = {name: _of_one_type(values) for name, values in columns.items()}
     if len(common) < len(counts):
-        rests = ({name: v for name, v in row.items() if name not in common} for row in rows)
+        rests = ({name: v for name, v in row.items() if name not in common} for row in rows())
         columns["(other fields)"] = [spelt(rest) if rest else None for rest in rests]
     return columns
 

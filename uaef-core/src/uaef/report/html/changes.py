@@ -1,7 +1,7 @@
 """What changed since a baseline, in a manager's words, and the two sides of each flip."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 from uaef.report.chat import Data
@@ -10,7 +10,7 @@ from uaef.report.html.selection import Selection, in_turn
 from uaef.report.html.survey import Filter, Survey
 from uaef.report.text import cut, said_once
 from uaef.runs import Run, SharedRun
-from uaef.stats import MetricComparison, compare, percent
+from uaef.stats import Comparison, MetricComparison, percent
 from uaef.stats.pairing import Key
 from uaef.stats.remedies import in_words
 from uaef.wording import counted, listed
@@ -40,9 +40,11 @@ class Harm(NamedTuple):
 
 
 class Changes:
-    def __init__(self, baseline: SharedRun, run: SharedRun, survey: Survey) -> None:
+    def __init__(
+        self, baseline: SharedRun, comparison: Comparison, run: SharedRun, survey: Survey
+    ) -> None:
         self._baseline, self._run, self._survey, self._names = baseline, run, survey, survey.names
-        self.comparison = comparison = compare(baseline.stored, run.stored)
+        self.comparison = comparison
         comparison.baseline = run.text(baseline.path.name)
         figures = comparison.figures
         self.noun = "test case" if comparison.paired_by == "case_id" else "conversation"
@@ -115,10 +117,11 @@ class Changes:
         olds, news = (pairing.baseline, pairing.candidate) if pairing else ({}, {})
         sides = ((self._baseline, olds), (self._run, news))
         unknown = {
-            keys.get(each.position)
+            keys.get(position)
             for run, keys in sides
-            for each in run.observations(metric)
+            for each, positions in run.pools(metric)
             if each.score is None
+            for position in positions
         }
         now = self._survey.behind(metric).positions
         untraced = (p for p in now if p not in news or news[p] in unknown)
@@ -129,8 +132,9 @@ class Changes:
         change, pairing = self.comparison.figures[metric], self.comparison.pairing
         if not (pairing and change.flipped):
             return
-        olds = _trials(self._baseline, metric, pairing.baseline)
-        news = _trials(self._run, metric, pairing.candidate)
+        names = {flip.id for flip in change.flipped}
+        olds = _trials(self._baseline, metric, pairing.baseline, names)
+        news = _trials(self._run, metric, pairing.candidate, names)
         keys = defaultdict(list)
         for key in filter(olds.__contains__, news):
             keys[key.name].append(key)
@@ -165,9 +169,11 @@ def _doubts(metric: MetricComparison) -> Iterator[str]:
         yield in_words(metric.remedies)
 
 
-def _trials(run: Run, metric: str, keys: Mapping[int, Key]) -> dict[Key, list[tuple[float, int]]]:
-    trials = defaultdict(list)
-    for each in run.observations(metric):
-        if each.score is not None and each.position in keys:
-            trials[keys[each.position]].append((each.score, each.position))
+def _trials(
+    run: Run, metric: str, keys: Mapping[int, Key], names: Container[str]
+) -> dict[Key, list[tuple[float, int]]]:
+    trials, seen = defaultdict(list), run.observations_at(metric)
+    for position, key in keys.items():
+        if key.name in names and (score := seen[position].score) is not None:
+            trials[key].append((score, position))
     return trials

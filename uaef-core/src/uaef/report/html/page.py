@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from uaef import stats
 from uaef.errors import UsageError
 from uaef.report.content import figures
 from uaef.report.content.summary import DECIDERS, cautions, deciders, fine_print
@@ -56,9 +57,13 @@ def write_report(
             "Give --out a new file name, such as report.html."
         )
     with opened(run) as stored, nullcontext() if baseline is None else opened(baseline) as earlier:
+        # First, since two large runs and their comparison would not fit in memory together.
+        comparison = stats.compare(earlier, stored) if earlier else None
         shared = SharedRun(stored, show_contact_details=show_contact_details)
-        shared_earlier = SharedRun(earlier, beside=shared) if earlier else None
-        page, notes = _build(shared, shared_earlier, gates, by)
+        compared = (
+            (SharedRun(earlier, beside=shared), comparison) if earlier and comparison else None
+        )
+        page, notes = _build(shared, compared, gates, by)
     with replacing(out) as file:
         file.writelines(page)
     return WrittenReport(out, notes)
@@ -72,7 +77,7 @@ def _is_replaceable(path: Path) -> bool:
 
 def _build(
     run: SharedRun,
-    baseline: SharedRun | None,
+    compared: "tuple[SharedRun, stats.Comparison] | None",
     gates: str | Sequence[str],
     by: str | Sequence[str] | None,
 ) -> tuple[list[bytes], list[str]]:
@@ -81,10 +86,10 @@ def _build(
     summary.run = run.text(run.path.name)  # the page travels, and its folder is nobody's business
     sections, survey = plugin_sections(run), Survey(run)
     changed = None
-    if baseline:
+    if compared:
         from uaef.report.html.changes import Changes
 
-        changed = Changes(baseline, run, survey)
+        changed = Changes(*compared, run, survey)
     sample, notes = sample_to_review(run.stored)
     plugins = link_sections(sections, survey)
     overview = _overview(summary, survey)  # a conversation lists its filters, so these come first

@@ -51,8 +51,8 @@ def review(run: SharedRun, sample: Sample | None, survey: Survey, selection: Sel
     """Where a queue does not fit, the page holds its leading part, which is random too."""
     sampled = [(p, to_label(run.stored, sample, p)) for p in sample.positions] if sample else []
     names = references(run, {*dict(sampled), *survey.undecided})
-    for record in run.stored.records():
-        if record.position in names and record.id != run.by_position[record.position].id:
+    for record in run.stored.at(names).values():
+        if record.id != run.by_position[record.position].id:
             names[record.position] = anonymous_reference(run, record.position)
     # A label from the other queue stays unseen: it would tell that the judge was unsure.
     given = {
