@@ -69,7 +69,8 @@ class SharedRun(Run):
 
     def trace(self, position: int) -> AgentTrace:
         trace = self._read(position).trace
-        if record := self._find(position):
+        record = self._find(position)
+        if record and (record.id, record.case_id) != (trace.trace_id, trace.case_id):
             return trace.model_copy(update={"trace_id": record.id, "case_id": record.case_id})
         return trace
 

@@ -22,6 +22,7 @@ _MOST_USUALLY_MISSING = 0.25
 _WANDERINGS = [0.0125 * step for step in (*range(12), 13, 15, 18, 22, 27, 33, 40)]
 _USUAL_WANDERING = 0.05
 _NORMAL = NormalDist()
+_new = tuple.__new__  # several times as quick as a named tuple's own constructor
 
 
 class Day(NamedTuple):
@@ -70,8 +71,9 @@ class Sums:
         start, stop = days.start, days.stop
         if (size := self._sizes[stop] - self._sizes[start]) <= 0:
             return Share(0, 0)
-        rate = min(max((self._points[stop] - self._points[start]) / size, 0), 1)
-        return Share(rate, size, (self._squares[stop] - self._squares[start]) / size**2)
+        rate = (self._points[stop] - self._points[start]) / size
+        rate = 1 if rate > 1 else 0 if rate < 0 else rate
+        return _new(Share, (rate, size, (self._squares[stop] - self._squares[start]) / size**2))
 
 
 class Series:
@@ -98,6 +100,8 @@ class Series:
     def falls(self, alpha: float, expected: Expected | None = None) -> Iterator[Fall]:
         """`alpha` is the chance of a false alarm that a day's check may take."""
         usual, first, day = self.seen, 0, 0
+        if all(each.points >= each.measured for each in self.days):
+            return  # nothing ever failed
         past = _baselines(usual)
         while (day := day + 1) < len(self.blind):
             chance = alpha / len(WINDOWS) * (_EARLY_SHARE if day < _EARLY_DAYS else 1)

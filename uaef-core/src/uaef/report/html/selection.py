@@ -9,7 +9,7 @@ from uaef.report.chat import Data
 from uaef.report.html.markup import tree
 from uaef.report.html.rendering import embedded
 from uaef.report.html.survey import Survey
-from uaef.report.html.transcript import Latest, size_of, transcript
+from uaef.report.html.transcript import Drawn, size_of, transcript
 from uaef.report.sections import Tone
 from uaef.report.text import cut
 from uaef.runs import Run
@@ -19,6 +19,7 @@ ROOM = 15_000_000
 
 _LEAST_ROOM_EACH = 120_000
 _EXAMPLES_PER_FILTER = 25
+_MOST_DRAWN = 500
 _MOST_LABELS = 6
 _LONGEST_LABEL = 80
 
@@ -39,7 +40,7 @@ class Selection:
         self._held: dict[int, bytes] = {}
         """As JSON, which takes a tenth of the memory."""
         self._of_baseline: dict[int, Data] = {}
-        self._latest: Latest = {}
+        self._drawn: Drawn = {}
         self._prompts: dict[str, int] = {}
         """Each system prompt is held once, since most conversations share theirs."""
         self._filters = [0] * (max(survey.records, default=-1) + 1)
@@ -114,7 +115,9 @@ class Selection:
 
     def _read(self, run: Run, position: int, more: Data) -> Data:
         trace, scores = run.trace(position), run.scores(position, pooled=True)
-        data = transcript(trace, scores, self._room_each, self._latest) | more
+        if len(self._drawn) > _MOST_DRAWN:
+            self._drawn.clear()
+        data = transcript(trace, scores, self._room_each, self._drawn) | more
         for entry in data["chat"]:
             if entry["kind"] == "system":
                 text = entry.pop("text")

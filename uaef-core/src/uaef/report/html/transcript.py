@@ -10,8 +10,8 @@ from uaef.report.html.rendering import embedded
 from uaef.report.text import cut, one_line, shortened
 from uaef.stats import percent
 
-Latest = dict[str, tuple[MetricScore, Data]]
-"""Each metric's latest score, and its data."""
+Drawn = dict[int, tuple[MetricScore, Data]]
+"""Scores and their data, by the object's id. Most are pooled, and come again."""
 
 _MOST_DETAILS = 50
 _OPENING_LENGTH = 140
@@ -25,12 +25,12 @@ def size_of(data: Any) -> int:
 
 
 def transcript(
-    trace: AgentTrace, scores: Mapping[str, MetricScore], room: int, latest: Latest
+    trace: AgentTrace, scores: Mapping[str, MetricScore], room: int, drawn: Drawn
 ) -> Data:
-    """`room` is in bytes. `latest` is kept up to date, since a score often comes again."""
+    """`room` is in bytes. `drawn` is added to."""
     for name, score in scores.items():
-        if name not in latest or latest[name][0] is not score or "per_turn" in score.metadata:
-            latest[name] = score, _score(name, score, trace)
+        if id(score) not in drawn or "per_turn" in score.metadata:
+            drawn[id(score)] = score, _score(name, score, trace)
     facts = {
         "case": trace.case_id,
         "started": trace.started_at and trace.started_at.isoformat(" ", "seconds"),
@@ -43,7 +43,7 @@ def transcript(
         "id": trace.trace_id,
         "opening": _opening(trace),
         "chat": [*chat(trace), *_references(trace)],
-        "scores": [latest[name][1] for name in scores],
+        "scores": [drawn[id(score)][1] for score in scores.values()],
         "details": _details([*facts.items(), *trace.metadata.items()]),
     }
     data = whole
