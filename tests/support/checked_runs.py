@@ -71,7 +71,8 @@ def labelled(own, truth, count, seed):
     now = list(own)
     for p in draw.queue:
         now[p] = Observation(p, None, Status.SCORED, truth[p], None, None, "label")
-    return measure(best_progress([draw], own, checks, ["m"]).marking(now))
+    pools = [(each, [each.position]) for each in own]
+    return measure(best_progress([draw], pools, checks, ["m"]).marking(now))
 
 
 def coverage(kinds, size, count, trials, seed=0):

@@ -4,8 +4,10 @@ from collections import Counter
 
 import pytest
 
-from tests.support.scored_runs import SKIP, UNSURE, YES, Leaning, Scripted, make_run
+from tests.support.scored_runs import ERROR, NO, SKIP, UNSURE, YES, Leaning, Scripted, make_run
 from uaef.runs import Check, Run
+from uaef.runs.strata import record, stratified_draw
+from uaef.stats import measure
 
 
 def test_what_was_read_is_forgotten_when_anyone_writes(tmp_path):
@@ -63,4 +65,19 @@ def test_keeping_a_document_forgets_nothing(tmp_path):
         run.keep("note", 1)
         assert run.records() is records
         run.add_checks([Check(0, "code_quality", 0)])
-        assert [record.passed for record in run.records()] == [False, False]
+        assert [each.passed for each in run.records()] == [False, False]
+
+
+@pytest.mark.parametrize("later", [0, 3, 30])
+def test_pooling_changes_no_corrected_figure(tmp_path, later):
+    scripts = [YES, YES, NO, UNSURE, SKIP, ERROR, YES] * 20
+    path = make_run(tmp_path / "run.uaef", scripts + [YES, UNSURE] * later)
+    with Run(path) as run:
+        draw = stratified_draw(run, "sample", ["code_quality"], 0)
+        queue = [position for position in draw.queue if position < len(scripts)][:40]
+        record(run, draw.model_copy(update={"strata": draw.strata[: len(scripts)], "queue": queue}))
+        labelled = queue[:20] + queue[21:]
+        run.add_checks(Check(p, "code_quality", p % 3 > 0, draw="sample") for p in labelled)
+        pooled, each = (run.observations("quality", pooled=flag) for flag in (True, False))
+    assert len(pooled) < len(each) / 4 and any(seen.sampled for seen in pooled)
+    assert measure(pooled) == measure(each)

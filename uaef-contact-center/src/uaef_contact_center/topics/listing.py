@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from uaef.errors import UsageError
-from uaef.models import MessageRole
+from uaef.models import MessageRole, Status
 from uaef.runs import ConversationRecord, Observation, Run
 from uaef.stats import measure
+from uaef_contact_center.outcomes.rates import halves_of
 from uaef_contact_center.topics.catalogue import (
     LABEL,
     OTHER,
@@ -103,15 +104,18 @@ def survey(run: Run) -> TopicList:
         conversations=len(run),
         topics=_figures(run, {r.position: r for r in records if LABEL in r.labels}, seen),
         fix_first=ranked(run, records, seen),
-        unresolved=_unresolved([*seen.values()]),
+        unresolved=_unresolved(run),
     )
 
 
-def _unresolved(seen: list[Observation]) -> Unresolved | None:
+def _unresolved(run: Run) -> Unresolved | None:
+    pooled = run.observations(halves[1], pooled=True) if (halves := halves_of(run)) else []
+    seen = [each for each in pooled if each.status is not Status.SKIPPED]
     if not any(each.sampled for each in seen) or (rate := measure(seen).estimate) is None:
         return None
-    values = [each.value for each in seen if each.value is not None]
-    by_verdicts, corrected = round(len(values) - sum(values)), round((1 - rate) * len(values))
+    values = [(each.value, each.alike) for each in seen if each.value is not None]
+    by_verdicts = round(sum((1 - value) * alike for value, alike in values))
+    corrected = round((1 - rate) * sum(alike for _, alike in values))
     if by_verdicts == corrected:
         return None
     return Unresolved(by_verdicts=by_verdicts, corrected=corrected)

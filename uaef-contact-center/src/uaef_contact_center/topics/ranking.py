@@ -146,7 +146,7 @@ def _resolved_but_for(group: dict[int, Observation], cases: Records) -> list[Obs
         own = ((case, group.get(case.position, _RESOLVED)) for case in cases)
         return [o._replace(position=c.position, case_id=c.case_id, sampled=()) for c, o in own]
     kinds = Counter(each.times(1) for each in group.values())
-    pooled = [kind.times(alike) for kind, alike in kinds.items()]
+    pooled = [kind.times(alike)._replace(sampled=()) for kind, alike in kinds.items()]
     rest = len(cases) - len(group)
     return [*pooled, *([_RESOLVED.times(rest)] if rest else [])]
 
@@ -164,7 +164,8 @@ def _illustrate(fix: Fix, cases: Records, run: Run, halves: tuple[str, str]) -> 
     counts = Counter(word for each in words.values() for word in each)
 
     def typicality(id_: str) -> float:
-        return sum(counts[word] - 0.9 for word in words[id_]) / (len(words[id_]) + 8)
+        size = len(words[id_])  # whole numbers are summed, so that a set's order decides no tie
+        return (sum(counts[word] for word in words[id_]) - 0.9 * size) / (size + 8)
 
     fix.examples = sorted(replies, key=lambda id_: -typicality(id_))[:_OPENED]
     fix.reply = (

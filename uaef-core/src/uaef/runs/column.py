@@ -12,13 +12,10 @@ from pydantic_core import from_json
 
 from uaef.runs.basis import basis_of
 from uaef.runs.database import RunFile
-from uaef.runs.records import MetricInfo, Observation, RunInfo
+from uaef.runs.records import MetricInfo, Observation, Pool, RunInfo
 from uaef.runs.rows import FLAGS, STATUSES, Row
 
 Group = TypeVar("Group", bound=Hashable)
-Pool = tuple[Observation, Sequence[int]]
-"""One observation for all that are alike, and their positions."""
-
 # The most varied come first, which sorts the quickest.
 _RANGES = {
     True: "plausible_low, plausible_high",
@@ -70,19 +67,23 @@ class Column:
         ]
         return sorted(found, key=itemgetter(0))
 
-    def pooled_by(self, groups: Mapping[int, Group]) -> dict[Group, list[Observation]]:
-        kinds = chain.from_iterable(repeat(n, pool.alike) for n, pool in enumerate(self.pooled))
-        sizes = Counter(zip(map(groups.get, self._positions), kinds, strict=True))
-        part, pools = cache(lambda kind, alike: self.pooled[kind].times(alike)), defaultdict(list)
-        for (group, kind), alike in sizes.items():
-            pools[group].append(part(kind, alike))
-        return {group: pools[group] for group in dict.fromkeys(groups.values()) if group in pools}
-
     @cached_property
     def _positions(self) -> Sequence[int]:
         """Pool by pool."""
         listed, self._listed = self._listed, ""
         return array("I", from_json(listed))
+
+
+def grouped(pools: Sequence[Pool], groups: Mapping[int, Group]) -> dict[Group, list[Observation]]:
+    kinds = chain.from_iterable(repeat(n, each.alike) for n, (each, _) in enumerate(pools))
+    positions = chain.from_iterable(positions for _, positions in pools)
+    part, members = cache(lambda kind, alike: pools[kind][0].times(alike)), defaultdict(list)
+    for (group, kind), alike in Counter(
+        zip(map(groups.get, positions), kinds, strict=True)
+    ).items():
+        whole = pools[kind][0]
+        members[group].append(whole if alike == whole.alike else part(kind, alike))
+    return {group: members[group] for group in dict.fromkeys(groups.values()) if group in members}
 
 
 def _kinds(file: RunFile, table: str, metric: str, kind: str) -> list[Row]:

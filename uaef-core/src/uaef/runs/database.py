@@ -16,7 +16,7 @@ _APPLICATION_ID_OFFSET = 68
 _OWNER_ONLY = 0o600  # Windows ignores it: there a file gets its folder's permissions
 _SECONDS_TO_WAIT_FOR_OTHERS = 60
 _SIDE_FILES = ("-wal", "-shm", "-journal")
-_CACHE = 8_000  # KB
+_CACHE = 4_000  # KB
 _PARTS = count()
 
 

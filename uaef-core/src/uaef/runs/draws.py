@@ -1,14 +1,15 @@
 """A run's random samples, and how far each has been labelled or audited."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from math import sqrt
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
 from uaef.models import Status
-from uaef.runs.records import LABEL, Check, Observation, Sampled, Source
+from uaef.runs.records import LABEL, Check, Observation, Pool, Sampled, Source
 
 FEWEST = 10
 """Checked conversations that can correct a rate."""
@@ -57,14 +58,29 @@ class Progress(NamedTuple):
         return sum(not self.draw.stratum(p) and p not in self.checked for p in self.judged)
 
     def marking(self, observations: Iterable[Observation]) -> list[Observation]:
-        done, draw, source, sampled = set(self.done), self.draw, self.draw.source, cache(Sampled)
+        place_of = self._places()
+        return [_marked(each, place_of(each.position)) for each in observations]
 
-        def marked(each: Observation) -> Observation:
-            p = each.position
-            place = sampled(source, draw.stratum(p), self.judged[p], p in done, p in self.checked)
-            return Observation._make((*each[:-1], (*each.sampled, place)))
+    def parting(self, pools: Iterable[Pool]) -> Iterator[Pool]:
+        """`marking` for pools, each of which splits by place."""
+        place_of = self._places()
+        for each, positions in pools:
+            parts = defaultdict(list)
+            for position in positions:
+                parts[place_of(position)].append(position)
+            for place, members in parts.items():
+                yield _marked(each.times(len(members)), place), members
 
-        return [marked(each) if each.position in self.judged else each for each in observations]
+    def _places(self) -> Callable[[int], Sampled | None]:
+        done, sampled = set(self.done), cache(partial(Sampled, self.draw.source))
+        stratum, judged, checked = self.draw.stratum, self.judged, self.checked
+        return lambda p: (
+            sampled(stratum(p), judged[p], p in done, p in checked) if p in judged else None
+        )
+
+
+def _marked(each: Observation, place: Sampled | None) -> Observation:
+    return Observation._make((*each[:-1], (*each.sampled, place))) if place else each
 
 
 def kept(document: Callable[[str], Any]) -> list[Draw]:
@@ -74,16 +90,18 @@ def kept(document: Callable[[str], Any]) -> list[Draw]:
 
 def best_progress(
     draws: Sequence[Draw],
-    own: Iterable[Observation],
+    own: Iterable[Pool],
     checks: Iterable[Check],
     names: Collection[str],
 ) -> Progress:
     """Of the draw that promises the narrowest range. A check of any of the `names` counts."""
     source = draws[0].source
     judged = {
-        each.position: each.value
-        for each in own
+        position: value
+        for each, positions in own
         if each.status is not Status.SKIPPED and (source == LABEL or each.basis == "local")
+        for value in [each.value]
+        for position in positions
     }
     checked: dict[int, str | None] = {}
     for check in checks:

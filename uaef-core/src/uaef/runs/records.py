@@ -1,5 +1,6 @@
 """What a run file holds, as Python values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Final, Literal, NamedTuple
@@ -132,8 +133,8 @@ class Observation(NamedTuple):
     """For each kind of sample that can correct the rate, the better first."""
 
     def times(self, alike: int) -> "Observation":
-        """One that stands for so many conversations like it, outside any case or sample."""
-        return tuple.__new__(Observation, (-1, None, *self[2:-2], alike, ()))
+        """One that stands for so many conversations like it, outside any case."""
+        return tuple.__new__(Observation, (-1, None, *self[2:-2], alike, self.sampled))
 
     @property
     def case(self) -> str | int:
@@ -153,6 +154,10 @@ class Observation(NamedTuple):
     def bounds(self) -> tuple[float, float]:
         """What it counts as in the low end of a rate's range, and in the high end."""
         return bounds_of(self.score, self.plausible, local=self.basis == "local")
+
+
+Pool = tuple[Observation, Sequence[int]]
+"""One observation for all that are alike, and their positions."""
 
 
 class Check(NamedTuple):

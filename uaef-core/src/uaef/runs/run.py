@@ -1,7 +1,6 @@
 """Reads a stored run."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -17,7 +16,7 @@ from uaef.models import AgentTrace, MetricScore, Status
 from uaef.models.names import match_name
 from uaef.runs import draws
 from uaef.runs.basis import inherited, states_no_basis
-from uaef.runs.column import Column, Group, Pool
+from uaef.runs.column import Column, Group, grouped
 from uaef.runs.content import dialogue_hash
 from uaef.runs.database import RunFile, RunFilePart
 from uaef.runs.records import (
@@ -28,6 +27,7 @@ from uaef.runs.records import (
     MetricInfo,
     Observation,
     PlacedProblem,
+    Pool,
     ProblemRecord,
     RunInfo,
     Source,
@@ -38,7 +38,7 @@ from uaef.runs.selection import Selection, Time, Where
 Made = TypeVar("Made")
 
 _PAGE = 1000  # rows
-_MOST_REMEMBERED = 100_000  # distinct scores, of all metrics together
+_MOST_REMEMBERED = 80_000  # distinct scores, of all metrics together
 _CONVERSATIONS = (
     "SELECT position, id, id_generated, case_id, opening, started_at, passed, json(metadata), "
     "labels, content, batch FROM conversations"
@@ -220,12 +220,11 @@ class Run:
         """
         info = self.metric(metric)
         if pooled and (column := self._poolable(info, own)):
-            return list(column.pooled)
+            is_marked = not own and self.whole._is_checked(info)
+            return [each for each, _ in self.pools(metric)] if is_marked else list(column.pooled)
         seen = self._observed(info, own)
-        if not own and self.whole._is_checked(info):
-            for source in (LABEL, AUDIT):
-                if progress := self.progress(metric, source):
-                    seen = progress.marking(seen)
+        for progress in () if own else self._progresses(info):
+            seen = progress.marking(seen)
         return seen
 
     def pools(self, metric: str, *, own: bool = False, ranges: bool = True) -> Iterator[Pool]:
@@ -233,14 +232,18 @@ class Run:
 
         Without `ranges`, far more are alike, and `plausible` may be as wide as 0 to 1.
         """
-        if column := self._poolable(self.metric(metric), own, ranges):
-            return column.pools()
-        return ((each, [each.position]) for each in self.observations(metric, own=own))
+        info = self.metric(metric)
+        if not (column := self._poolable(info, own, ranges)):
+            return ((each, [each.position]) for each in self.observations(metric, own=own))
+        pools = column.pools()
+        for progress in () if own else self._progresses(info):
+            pools = progress.parting(pools)
+        return pools
 
-    def observations_at(self, metric: str) -> dict[int, Observation]:
+    def observations_at(self, metric: str, *, own: bool = False) -> dict[int, Observation]:
         """By position, in no order. Those that are alike may be one object, without a position."""
         found: dict[int, Observation] = {}
-        for each, positions in self.pools(metric):
+        for each, positions in self.pools(metric, own=own):
             single = each.times(1) if each.alike > 1 else each
             for position in positions:
                 found[position] = single
@@ -250,13 +253,7 @@ class Run:
         self, metric: str, groups: Mapping[int, Group], *, own: bool = False
     ) -> dict[Group, list[Observation]]:
         """Each group's observations, which may be pooled. `groups` gives a position's group."""
-        if column := self._poolable(self.metric(metric), own):
-            return column.pooled_by(groups)
-        members = defaultdict(list)
-        for each in self.observations(metric, own=own):
-            if (group := groups.get(each.position)) is not None:
-                members[group].append(each)
-        return members
+        return grouped(list(self.pools(metric, own=own)), groups)
 
     def progress(self, metric: str, source: Source = LABEL) -> draws.Progress | None:
         """How far the whole run's best random sample is labelled, or audited, for a metric."""
@@ -264,7 +261,7 @@ class Run:
         candidates = [draw for draw in draws.kept(whole.document) if draw.source == source]
         if not candidates:
             return None
-        own = whole._observed(info, own=True)
+        own = whole.pools(metric, own=True, ranges=False)
         return draws.best_progress(candidates, own, whole.checks(), {info.name, *info.derived_from})
 
     def applies(self, metric: str) -> bool:
@@ -323,6 +320,10 @@ class Run:
             stored = self._file.value("SELECT json FROM tables WHERE name = ?", name)
             return list(from_json(stored or "[]"))
 
+    def forget(self) -> None:
+        """Free the memory of what was read. It is read again when it is needed."""
+        self._file.memory().clear()
+
     def document(self, name: str) -> Any:
         """A JSON value that is kept with the run, or None."""
         with self._file.reading:
@@ -373,6 +374,11 @@ class Run:
             known[name] = read()
         return known[name]  # type: ignore[no-any-return]
 
+    def _progresses(self, info: MetricInfo) -> list[draws.Progress]:
+        """Of each kind of sample that can correct the rate, the better first."""
+        sources: tuple[Source, ...] = (LABEL, AUDIT) if self.whole._is_checked(info) else ()
+        return [each for source in sources if (each := self.progress(info.name, source))]
+
     def _is_checked(self, info: MetricInfo) -> bool:
         checked = self._file.rows("SELECT DISTINCT metric FROM checks")
         return any(name in (info.name, *info.derived_from) for (name,) in checked)
@@ -390,18 +396,19 @@ class Run:
     def _column(self, info: MetricInfo, own: bool, ranges: bool = True) -> Column:
         query = "SELECT 1 FROM overridden WHERE metric = ? LIMIT 1"
         known, table = self._file.memory(), _table(own and bool(self._file.rows(query, info.name)))
-        column: Column | None = known.get((info.name, table))
+        column: Column | None = known.get((info.name, table, True))
+        column = column or known.get((info.name, table, ranges))
         if column is None:
             with self._file.reading:
                 column = Column(self._file, table, info, self.info, ranges)
             columns = (each for each in (column, *known.values()) if isinstance(each, Column))
-            if ranges and sum(len(each.pooled) for each in columns) <= _MOST_REMEMBERED:
-                known[info.name, table] = column
+            if sum(len(each.pooled) for each in columns) <= _MOST_REMEMBERED:
+                known[info.name, table, ranges] = column
         return column
 
     def _poolable(self, info: MetricInfo, own: bool, ranges: bool = True) -> Column | None:
-        """None where a conversation's case, its place in a sample or its other scores matter."""
-        if self._cases()[1] or (not own and self.whole._is_checked(info)):
+        """None where a conversation's case or its other scores matter."""
+        if self._cases()[1]:
             return None
         column = self._column(info, own, ranges)
         return None if _inherits(info, column) else column

@@ -130,19 +130,21 @@ def _calibrate(run: Run, info: MetricInfo, held: Sequence[Check]) -> MetricCalib
     }
     if not labelled:
         return None
-    now, own = run.observations(info.name), run.observations(info.name, own=True)
-    labels = {e.position: e.score for e in now if e.position in labelled and e.score is not None}
+    now, own = (run.observations(info.name, pooled=True, own=own) for own in (False, True))
     threshold, unreadable = info.threshold or 0.5, len(run.problems())
-    passes = {e.position: reaches(e.score, threshold) for e in own if e.score is not None}
+    standing, judged = (run.observations_at(info.name, own=own) for own in (False, True))
+    labels = {p: score for p in sorted(labelled) if (score := standing[p].score) is not None}
     verdicts = {
-        p: Verdict(reaches(labels[p], threshold), passes[p], each.case)
-        for each in own
-        if (p := each.position) in labels and p in passes
+        p: Verdict(reaches(label, threshold), reaches(each.score, threshold), each.case_id or p)
+        for p, label in labels.items()
+        if (each := judged[p]).score is not None
     }
     figures = measure(now, unreadable)
     if labels and set(labels.values()) <= {0, 1} and any(e.score not in (None, 0, 1) for e in own):
-        shares = {position: float(passed) for position, passed in passes.items()}
-        own = [each._replace(score=shares.get(each.position)) for each in own]
+        own = [
+            e if e.score is None else e._replace(score=float(reaches(e.score, threshold)))
+            for e in own
+        ]
         if figures.corrected:
             figures.corrected.pass_rate = True
     note = label_note(run, info.name, figures, len(given))

@@ -162,6 +162,8 @@ def compare(baseline: RunSource, candidate: RunSource, margin: float = 0) -> Com
             if note := _one_sided(*sides):
                 comparison.notes += [note] * (note not in comparison.notes)
             del sides  # before the next are read
+            old.forget()
+            new.forget()
     return comparison
 
 

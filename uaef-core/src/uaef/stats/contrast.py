@@ -65,11 +65,13 @@ def contrast_of(
                 flips.append((name, old, new))
     if not before:
         return None
+    olds_and_news = [each[1] for each in shared], [each[2] for each in shared]
+    del shared
     return Contrast(
         fsum(before) / len(before),
         fsum(after) / len(after),
         paired_change(before, after, z),
-        *_bounds([each[1] for each in shared], [each[2] for each in shared], baseline, candidate),
+        *_bounds(*olds_and_news, baseline, candidate),
         len(before),
         sorted(flips, key=lambda flip: flip[2] - flip[1]),
     )

@@ -1,7 +1,7 @@
 """A rate corrected for the judge's errors, by labels or an audit of a random sample."""
 
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from math import fsum
 from operator import mul
@@ -14,7 +14,7 @@ from uaef.models import Status
 from uaef.runs import Basis, Observation
 from uaef.runs.draws import FEWEST
 from uaef.runs.records import AUDIT, LABEL, Sampled, Source
-from uaef.stats.intervals import Z95, Interval, moments
+from uaef.stats.intervals import Z95, Interval, moments, total
 from uaef.stats.stratified import Cell, reach
 
 _BANDS = (0.1, 0.5, 0.9)
@@ -83,7 +83,10 @@ class _Tally:
         for each in observations:
             place = next((place for place in each.sampled if place.source == source), None)
             if place and place.stratum:
-                self._cells[place.stratum, band(place.judged)].append((each, place))
+                # Only the many that are neither drawn nor checked stay pooled.
+                is_few = each.alike > 1 and (place.drawn or place.checked)
+                members = [(each.times(1), place)] * each.alike if is_few else [(each, place)]
+                self._cells[place.stratum, band(place.judged)] += members
             elif place and not place.checked:
                 self._late.append((each, place))
             elif each.status is not Status.SKIPPED:
@@ -97,22 +100,23 @@ class _Tally:
             return None
         parts = [_Part.of(members) for members in self._cells.values()]
         sizes = [part.size for part in parts]
-        size = fsum(sizes) + len(self._known) + len(self._late)
-        if not size:
+        counts = [each.alike for each in self._known] + [each.alike for each, _ in self._late]
+        if not (size := fsum(sizes) + sum(counts)):
             return None
-        few_late = len(self._late) * 10 <= size
+        few_late = sum(each.alike for each, _ in self._late) * 10 <= size
         late = self._carried_over(parts, few=few_late)
         standing = [(each.value, *each.bounds) for each in self._known] + late
-        guessed = [value for value, *_ in standing if value is not None]
-        counted = size - len(standing) + len(guessed)
-        estimate = (fsum(guessed) + fsum(p.size * p.mean for p in parts)) / (counted or 1)
-        squares = fsum(v * v for v in guessed) + fsum(p.size * p.square for p in parts)
+        guessed = [value or 0.0 for value, *_ in standing]
+        unguessed = sum(n for each, n in zip(standing, counts, strict=True) if each[0] is None)
+        counted = size - unguessed
+        estimate = (total(guessed, counts) + fsum(p.size * p.mean for p in parts)) / (counted or 1)
+        squares = total([v * v for v in guessed], counts) + fsum(p.size * p.square for p in parts)
 
         whole = size + unreadable
         ends = [[part.cell(end, whole) for part in parts] for end in (0, 1)]
         low, high = (fsum(map(mul, sizes, (cell.mean for cell in cells))) for cells in ends)
-        low = (low + fsum(each[1] for each in standing)) / whole
-        high = (high + fsum(each[2] for each in standing) + unreadable) / whole
+        low = (low + total([each[1] for each in standing], counts)) / whole
+        high = (high + total([each[2] for each in standing], counts) + unreadable) / whole
         down, up = reach(ends[0], z).low, reach(ends[1], z).high
         # Labels that were picked correct nothing, but the rate cannot contradict them.
         least, most = self._feasible(whole)
@@ -126,7 +130,7 @@ class _Tally:
             Interval(min(down, low - least), min(up, most - high)),
             _BASES[self._source] if is_checked else None,
             len(self._checked) if is_whole else checks,
-            len(standing) - len(guessed) + unreadable + fsum(part.unknown for part in parts),
+            unguessed + unreadable + fsum(part.unknown for part in parts),
             self._is_pass_rate(),
         )
 
@@ -184,12 +188,17 @@ class _Part(NamedTuple):
         # One more that applies, so that a single n/a does not empty a cell.
         applying = (len(seen) + gaps + 1) / (len(drawn) + 1)
         known = sum(p.checked and each.status is not Status.SKIPPED for each, p in members)
-        size = max(len(seen) + gaps + (len(members) - len(drawn)) * applying, known)
-        values = [each.value for each in seen] if seen else [p.judged for _, p in members]
-        known_values = [value for value in values if value is not None] or [0.5]
-        mean = fmean(known_values)
-        square = fmean([value**2 for value in known_values]) if seen else mean
-        checked, unknown = [each.bounds for each in seen], size * values.count(None) / len(values)
+        size = max(
+            len(seen) + gaps + (sum(e.alike for e, _ in members) - len(drawn)) * applying, known
+        )
+        values = Counter(each.value for each in seen)
+        for each, place in () if seen else members:
+            values[place.judged] += each.alike
+        unknown = size * values[None] / values.total()
+        given = {value: count for value, count in values.items() if value is not None} or {0.5: 1}
+        counts, checked = list(given.values()), [each.bounds for each in seen]
+        mean = total(given, counts) / sum(counts)
+        square = total([value**2 for value in given], counts) / sum(counts) if seen else mean
         return cls(band(members[0][1].judged), size, mean, square, checked, gaps, unknown)
 
     def cell(self, end: int, whole: float) -> Cell:

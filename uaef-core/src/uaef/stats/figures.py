@@ -149,7 +149,7 @@ def measure(
         _add_range(figures, relevant, alike, unreadable)
     if is_all_labelled(relevant):
         figures.basis = "labels"
-        _note_correction(figures, sum(each.decided_by == LABEL for each in relevant))
+        _note_correction(figures, sum(e.alike for e in relevant if e.decided_by == LABEL))
     elif correction := correct(observations, unreadable):
         _correct(figures, correction, independent(relevant), unreadable)
     return figures

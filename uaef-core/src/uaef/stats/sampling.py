@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from math import ceil, fsum
 
@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from uaef.errors import UsageError
 from uaef.models import Status
-from uaef.runs import Observation, Run
-from uaef.runs.column import Pool
+from uaef.runs import Run
 from uaef.runs.draws import FEWEST, Draw
+from uaef.runs.records import Pool
 from uaef.runs.strata import expected, record, stratified_draw
 from uaef.stats.correction import band
 from uaef.stats.figures import independent
@@ -110,9 +110,9 @@ class Outlook:
     def __init__(self, run: Run, draw: Draw, metrics: Sequence[str]) -> None:
         under = {m.name: m.derived_from for m in run.info.metrics if m.derived_from}
         names = {*metrics, *(name for name in under if set(under[name]) <= set(metrics))}
-        self._most = len(draw.queue)
+        self._most, is_checked = len(draw.queue), bool(run.checks())
         self._rates = [
-            _Forecast(draw, own, run.observations(name, pooled=True))
+            _Forecast(draw, own, run.pools(name) if is_checked else ())
             for name in names
             if (own := [p for p in run.pools(name, own=True) if p[0].status is not Status.SKIPPED])
         ]
@@ -128,7 +128,7 @@ class Outlook:
 
 
 class _Forecast:
-    def __init__(self, draw: Draw, own: Sequence[Pool], now: Sequence[Observation]) -> None:
+    def __init__(self, draw: Draw, own: Sequence[Pool], now: Iterable[Pool]) -> None:
         guesses: defaultdict[Hashable, list[float]] = defaultdict(list)
         labels: defaultdict[Hashable, list[float]] = defaultdict(list)
         cell_of: list[Hashable] = [None] * (max(max(p) for _, p in own) + 1)
@@ -138,9 +138,10 @@ class _Forecast:
             for position in positions:
                 cell_of[position] = cell = cells(draw.stratum(position), level)
                 guesses[cell].append(guess)
-        for each in now:
+        for each, positions in now:
             if each.status is Status.SCORED and any(p.drawn and p.checked for p in each.sampled):
-                labels[cell_of[each.position]].append(each.score or 0.0)
+                for position in positions:
+                    labels[cell_of[position]].append(each.score or 0.0)
         self._cells = {
             key: (
                 len(each),

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from math import sqrt
 
 from uaef.models import Status
@@ -61,10 +61,12 @@ class Side:
         self.shift = 0.0
         """How far labels or an audit moved the rate from the judge's own."""
         if run.checks():
-            self._take_in_checks(run, info, seen)
+            self._take_in_checks(run, info)
 
-    def _take_in_checks(self, run: Run, info: MetricInfo, seen: list[Observation]) -> None:
-        now, own = measure(seen), measure(run.observations(info.name, own=True))
+    def _take_in_checks(self, run: Run, info: MetricInfo) -> None:
+        now, own = (
+            measure(run.observations(info.name, pooled=True, own=own)) for own in (False, True)
+        )
         if now.corrected:
             self.basis, self.unvouched = now.basis, 0
         if now.basis == "labels":  # the sample stands for what the judge could not score, too
@@ -83,10 +85,17 @@ class Side:
         return not too_many(self.unknown, self.total - self.skipped)
 
 
+@lru_cache(maxsize=2**15)  # so that equal figures are one object
+def _turned(
+    score: float | None, chance: float | None, plausible: tuple[float, float] | None
+) -> tuple[float | None, float | None, tuple[float, float] | None]:
+    score, chance = None if score is None else 1 - score, None if chance is None else 1 - chance
+    return score, chance, plausible and (1 - plausible[1], 1 - plausible[0])
+
+
 def _mirrored(each: Observation) -> Observation:
     position, case, status, score, chance, passed, by, basis, plausible, alike, sampled = each
-    score, chance = None if score is None else 1 - score, None if chance is None else 1 - chance
-    plausible = plausible and (1 - plausible[1], 1 - plausible[0])
+    score, chance, plausible = _turned(score, chance, plausible)
     sampled = sampled and tuple(
         place if place.judged is None else place._replace(judged=1 - place.judged)
         for place in sampled

@@ -12,7 +12,7 @@ from uaef.models import Status
 from uaef.report.html.names import Names
 from uaef.report.text import cut
 from uaef.runs import MetricInfo, Observation, SharedRun
-from uaef.runs.column import Pool
+from uaef.runs.records import Pool
 from uaef.stats.groups import group_values
 
 _RESULTS = ("failed", "not measured", "passed")
