@@ -17,6 +17,7 @@ from uaef_contact_center.customers.reading import (
     customer_acts,
     polarity,
     read,
+    read_ahead,
     words,
 )
 from uaef_contact_center.customers.scenario import Scenario
@@ -76,6 +77,8 @@ class Knowledge:
         self._keeps_order, self._in_order = True, 0
         """Whether the bot has kept to the recording's order, and for how many answers."""
         self._refused: set[tuple[str, str]] = set()
+        answered = [(each.bot, each.customer) for each in scenario.recording if each.customer]
+        read_ahead((bot for bot, _ in answered), (customer for _, customer in answered))
         for place, exchange in enumerate(scenario.recording):
             if exchange.customer:
                 self._add_replies(bot_message(exchange.bot), exchange.customer, place)

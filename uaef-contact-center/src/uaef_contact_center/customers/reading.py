@@ -1,6 +1,7 @@
 """What a message does and asks, by the local judge's encoder and by its wording."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -91,14 +92,35 @@ class Reading:
 
 
 def read(text: str, speaker: Speaker) -> Reading:
+    return _encoded(_line(text, speaker))
+
+
+def read_ahead(by_bot: Iterable[str], by_customer: Iterable[str]) -> None:
+    """The encoder is much quicker on one batch than line by line, and remembers what it read."""
+    lines = [_line(sentence, Speaker.BOT) for text in by_bot for sentence in _sentences(text)]
+    if lines := lines + [_line(text, Speaker.CUSTOMER) for text in by_customer]:
+        load().encode(lines)
+
+
+def _line(text: str, speaker: Speaker) -> Line:
     """Figures are made alike, so that a template is encoded once."""
-    return _encoded(re.sub(r"\d+", "12", text[:_LONGEST_SENTENCE]), speaker)
+    text = re.sub(r"\d+", "12", text[:_LONGEST_SENTENCE])
+    return Line(speaker, text.encode(errors="replace").decode(), 1)
+
+
+def _sentences(text: str) -> list[str]:
+    """Of a bot's message. From the middle of a long one, only questions are kept."""
+    plain = _MARKUP.sub("", text).replace("’", "'")
+    sentences = [s.strip() for s in _SENTENCE_END.split(plain) if re.search(r"\w", s)]
+    middle = slice(_SENTENCES_AT_EACH_END, -_SENTENCES_AT_EACH_END)
+    sentences[middle] = [s for s in sentences[middle] if _QUESTION_MARK.search(s)][:5]
+    return sentences
 
 
 @lru_cache(maxsize=20_000)
-def _encoded(text: str, speaker: Speaker) -> Reading:
-    encoded = load().encode([Line(speaker, text.encode(errors="replace").decode(), 1)])
-    own = ACTS_BY_SPEAKER[speaker].split()
+def _encoded(line: Line) -> Reading:
+    encoded = load().encode([line])
+    own = ACTS_BY_SPEAKER[line.speaker].split()
     acts = (act for act in own if encoded.acts[0, ACTS.index(act)] > 0.5)
     return Reading(frozenset(acts), encoded.topics[0])
 
@@ -198,10 +220,6 @@ class BotMessage:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        plain = _MARKUP.sub("", text).replace("’", "'")
-        sentences = [s.strip() for s in _SENTENCE_END.split(plain) if re.search(r"\w", s)]
-        middle = slice(_SENTENCES_AT_EACH_END, -_SENTENCES_AT_EACH_END)
-        sentences[middle] = [s for s in sentences[middle] if _QUESTION_MARK.search(s)][:5]
         self.acts: set[str] = set()
         self.statements: list[str] = []
         self.invites = False
@@ -209,7 +227,7 @@ class BotMessage:
         self.checks = False
         """It asks whether it has helped."""
         asking = []
-        for sentence in sentences:
+        for sentence in _sentences(text):
             acts, lower = read(sentence, Speaker.BOT).acts, sentence.lower()
             self.acts |= acts
             is_marked = bool(_QUESTION_MARK.search(sentence) or _SAY_YES.search(lower))
