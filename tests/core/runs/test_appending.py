@@ -13,6 +13,7 @@ from tests.support.cli import uaef, write_jsonl
 from tests.support.running import OUT, contents
 from tests.support.scored_runs import ERROR, Scripted, Watched, amend_info, conversation
 from uaef.errors import UsageError
+from uaef.metrics import JudgeMetric
 from uaef.runs import Run, record_run
 from uaef.stats import summarise
 
@@ -148,6 +149,19 @@ def test_an_append_that_was_cut_off_is_remembered_until_it_is_finished():
     assert summarise(OUT, gates="quality>=0.5").exit_status == 3
     assert appending([B, C]) == [2]
     assert summarise(OUT, gates="quality>=0.5").exit_status == 0
+
+
+def test_no_option_is_advised_for_a_run_of_an_earlier_local_judge():
+    class Judged(JudgeMetric):
+        name, rubric, local_version = "llm_judged", "It went well.", "first"
+
+        def judge_locally(self, context):
+            return self.scored(1)
+
+    record_run([A], OUT, metrics=[Judged()]).close()
+    Judged.local_version = "second"
+    with pytest.raises(UsageError, match=r"judge's version.*local first. No option brings back"):
+        record_run([B], OUT, metrics=[Judged()], append=True)
 
 
 def test_other_settings_are_refused_and_another_release_is_not():

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from uaef.errors import UsageError
 from uaef.evaluation import Job, Repeats
+from uaef.judges import LocalJudge
 from uaef.models import MetricScore, Status, Usage
 from uaef.privacy import RULES, Masker, Redact
 from uaef.runs.inputs import Input, Item
 from uaef.runs.matching import Key, ids_in_the_run, match
 from uaef.runs.records import PlacedProblem, ProblemRecord, RunInfo
 from uaef.runs.run import Run
+from uaef.runs.settings import THEN
 from uaef.wording import counted, listed
 
 
@@ -140,5 +142,13 @@ def differences(stored: RunInfo, wanted: RunInfo) -> Iterator[str]:
         if stored.packages != wanted.packages:  # a new release may know a further option
             old["options"] = new["options"] | old["options"]
         for part in ("version", "options", "threshold", "judge", "named"):
-            if old[part] != new[part]:
-                yield f"{name}'s {part}"
+            if old[part] == new[part]:
+                continue
+            is_upgrade = part == "judge" and _is_other_version(old[part], new[part])
+            yield f"{name}'s {part}" + "'s version" * is_upgrade
+
+
+def _is_other_version(*judges: str | None) -> bool:
+    """Whether both start with the local judge, whose name is followed by its version."""
+    first, second = ((judge or "").partition(THEN)[0].split() for judge in judges)
+    return first != second and first[:1] == second[:1] == [LocalJudge.model]
