@@ -11,6 +11,7 @@ from .records import Check as Check
 from .records import ConversationRecord as ConversationRecord
 from .records import MetricInfo as MetricInfo
 from .records import Observation as Observation
+from .records import Pool as Pool
 from .records import ProblemRecord as ProblemRecord
 from .records import RunInfo as RunInfo
 from .remasking import masked_alike as masked_alike

@@ -16,6 +16,7 @@ from uaef.runs.records import MetricInfo, Observation, Pool, RunInfo
 from uaef.runs.rows import FLAGS, STATUSES, Row
 
 Group = TypeVar("Group", bound=Hashable)
+
 # The most varied come first, which sorts the quickest.
 _RANGES = {
     True: "plausible_low, plausible_high",
@@ -33,24 +34,14 @@ class Column:
         self.pooled: list[Observation] = []
         """One for all that are alike, in the order in which they first occur."""
         decider = cache(lambda by: (by, basis_of(by, metric, run)))
-        one = cache(lambda figure: figure)  # object, for equal figures
+        one = cache(lambda figure: figure)  # so that equal figures are one object
         kinds = _kinds(file, table, metric.name, f"{_RANGES[ranges]}, {_REST}")
         for _, alike, _, low, high, chance, score, passed, by, status in kinds:
             (by, basis), plausible = decider(by), None if low is None else (one(low), one(high))
             if plausible or (score is None and (by == "local" or status == "undecided")):
                 basis = "local"
-            seen = (
-                STATUSES[status],
-                one(score),
-                chance,
-                FLAGS[passed],
-                by,
-                basis,
-                plausible,
-                alike,
-                (),
-            )
-            self.pooled.append(_new(Observation, (-1, None, *seen)))
+            seen = STATUSES[status], one(score), chance, FLAGS[passed], by, basis, plausible
+            self.pooled.append(_new(Observation, (-1, None, *seen, alike, ())))
         self._listed = f"[{','.join(row[2] for row in kinds)}]"
 
     def pools(self) -> Iterator[Pool]:
@@ -78,9 +69,8 @@ def grouped(pools: Sequence[Pool], groups: Mapping[int, Group]) -> dict[Group, l
     kinds = chain.from_iterable(repeat(n, each.alike) for n, (each, _) in enumerate(pools))
     positions = chain.from_iterable(positions for _, positions in pools)
     part, members = cache(lambda kind, alike: pools[kind][0].times(alike)), defaultdict(list)
-    for (group, kind), alike in Counter(
-        zip(map(groups.get, positions), kinds, strict=True)
-    ).items():
+    sizes = Counter(zip(map(groups.get, positions), kinds, strict=True))
+    for (group, kind), alike in sizes.items():
         whole = pools[kind][0]
         members[group].append(whole if alike == whole.alike else part(kind, alike))
     return {group: members[group] for group in dict.fromkeys(groups.values()) if group in members}

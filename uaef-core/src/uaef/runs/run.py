@@ -184,7 +184,7 @@ class Run:
         methods below, it does not. With `pooled`, equal scores may be one object: do not change it.
         """
         names = [metric.name for metric in self.info.metrics if rates or metric.kind != "rate"]
-        idle = self._idle() if pooled else {}
+        idle = self._idle() if pooled and not own else {}
         asked = [name for name in names if name not in idle] or names
         marks = ", ".join("?" * len(asked))
         query = (

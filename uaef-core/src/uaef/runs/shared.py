@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from uaef.models import AgentTrace, MetricScore, Status
@@ -100,6 +100,11 @@ class SharedRun(Run):
     def common_reasons(self, metric: str, status: Status, most: int = 3) -> list[tuple[str, int]]:
         reasons = self.stored.common_reasons(metric, status, most)
         return [(self.text(reason), count) for reason, count in reasons]
+
+    def numbers(self, metric: str, name: str) -> list[float]:
+        """Without any that would be masked."""
+        is_plain = cache(lambda number: self._masker().value(number, name) == number)
+        return [*filter(is_plain, self.stored.numbers(metric, name))]
 
     def problems(self) -> list[ProblemRecord]:
         return [

@@ -133,7 +133,8 @@ def _calibrate(run: Run, info: MetricInfo, held: Sequence[Check]) -> MetricCalib
     now, own = (run.observations(info.name, pooled=True, own=own) for own in (False, True))
     threshold, unreadable = info.threshold or 0.5, len(run.problems())
     standing, judged = (run.observations_at(info.name, own=own) for own in (False, True))
-    labels = {p: score for p in sorted(labelled) if (score := standing[p].score) is not None}
+    held_for = sorted(labelled & standing.keys())
+    labels = {p: score for p in held_for if (score := standing[p].score) is not None}
     verdicts = {
         p: Verdict(reaches(label, threshold), reaches(each.score, threshold), each.case_id or p)
         for p, label in labels.items()
