@@ -1,6 +1,7 @@
 import re
 from itertools import pairwise
 from pathlib import Path
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from tests.support.conversations import chat
 from uaef.privacy import Masker, without_numbering
 from uaef.privacy.language.numbers import joined, numbers
+from uaef.privacy.language.secrets import CODE_SENT, SECRETS
 
 LINES = Path(__file__).with_name("said.txt").read_text("utf-8").splitlines()
 SAID = [line for line in LINES if line and not line.startswith("#")]
@@ -20,6 +22,7 @@ DIGITS = [
     "zero um dois três quatro cinco meia sete oito nove",
     "0 1 2 3 4 5 6 7 8 9",
 ]
+IN_NAMES = f"{ascii_lowercase}0123456789 #.'-áéíóúãçèêàüäñ"
 WORDS = sorted({word for line in SAID for word in re.sub("[«»|]", "", line).split()})
 
 
@@ -47,6 +50,13 @@ def test_secrets_are_masked_as_people_say_them_and_nothing_else_is(line):
         "A What's your best number? | U «two one two, five five five, oh one four seven»",
         "A Your phone number? | U «212» | A yes | U «555 0147»",
         "U call me on «2125550147» | A I will ring «212 555 0147».",
+        "U My phone number is «2125550147».",
+        "A Your phone number and order? | U Phone: «2125550147», order 58213374",
+        "U my phone number is «212» | A go on | U «555 0147»",
+        "U call me on «5550147» | A Noted. Phone number: «5550147»",
+        "U give me a call at «2125550147», or please call «2125550188»",
+        "A What number can we call you on? | U «2125550147»",
+        "U mi número es «612345678», y mi número de cliente es 7730214",
         "U mi teléfono es «612 345 678»",
         "U «06 12 34 56 78» ou «(11) 91234-5678» oder «0151/2345678»",
         "A Find us at example dot com, and quote 2125550147.",
@@ -54,6 +64,14 @@ def test_secrets_are_masked_as_people_say_them_and_nothing_else_is(line):
 )
 def test_contact_details_are_masked_on_request(line):
     check(line, "all")
+
+
+@pytest.mark.parametrize("secret", [each for each in SECRETS if each is not CODE_SENT])
+@given(st.data(), st.sampled_from(["my {} is {}", "{}: {}", "{} number is {}", "{} {}"]))
+def test_no_name_of_a_secret_is_taken_for_that_of_something_else(secret, data, sentence):
+    name = data.draw(st.from_regex(secret.names, fullmatch=True, alphabet=IN_NAMES))
+    value = "7392846150273948"[: secret.sizes[0]] if secret.sizes else "14/03/1986"
+    assert value not in Masker(redact="all").text(sentence.format(name, value))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from uaef.privacy import finders, signs
 from uaef.privacy.patterns import Screen, mended, screen
 
-RULES = 2
+RULES = 3
 """Raise it when more is masked, so that earlier runs are masked anew before they are paired."""
 UNMISTAKABLE = 8
 """So many digits or characters are not the same by chance."""

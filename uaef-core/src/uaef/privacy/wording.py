@@ -32,7 +32,7 @@ ONE_TIME_CODE = (
     r"|(?:auth(?:entication)?|login|sms|text|digit|factor|backup|recovery) code"
     r"|code (?:that )?(?:we|i|you)(?:'ve| have)? (?:just )?(?:sent|texted|e?mailed|got|received)"
     r"|code (?:from|in) (?:the|your|my) (?:text|sms|e?mail|app|authenticator)"
-    r"|re[cç]u (?:le|un) code"
+    r"|code (?:from|on) (?:your|my) (?:phone|mobile)|re[cç]u (?:le|un) code"
     r"|(?:got|received) (?:a|the) code|(?:best[aä]tigungs|verifizierungs|einmal)(?:code|passwort)"
     r"|code (?:aus der|per) sms|der code (?:ist|lautet)"
     r"|(?:lleg[oó]|recib[ií]|chegou) (?:el|o) código"
@@ -87,6 +87,8 @@ BIRTH = (
 PHONE = (
     r"phone|telephone|cellphone|mobile|cell|tel|whatsapp|(?:call|reach|text) me|caller(?: id)?|ani"
     r"|msisdn|(?:my|contact|callback|best|from|to) number|tel[eé]fono|m[oó]vil|celular"
+    r"|contact no|ph|(?:a call|call you)(?: back)? (?:at|on)|please call|meine nummer"
+    r"|mi n[uú]mero es|meu n[uú]mero é|mon num[eé]ro est"
     r"|handy(?:nummer)?|(?:telefon|ruf|mobil)nummer|telefone?|t[eé]l[eé]phone|portable|telem[oó]vel"
 )
 NAMES = (

@@ -94,7 +94,7 @@ class _Question:
         yield from found
         if found or stated:
             self.bare_only = self.answered = True
-        elif piece := _piece(turn.text):
+        elif piece := _piece(turn.text, self.asked[0].secret.kind):
             self.pieces.append((turn.place, piece))
 
     def close(self) -> Iterator[Placed]:
@@ -136,7 +136,7 @@ def _announced(turn: _Turn, redact: Redact) -> _Question | None:
     if not named or not _is_bare(turn.text[named[-1].end :]):
         return None
     secret, _, name_end = named[-1]
-    answered, piece = bool(secret.values(turn.text[name_end:])), _piece(turn.text)
+    answered, piece = bool(secret.values(turn.text[name_end:])), _piece(turn.text, secret.kind)
     begun = [(turn.place, piece)] if piece and piece.start >= name_end and not answered else []
     asked = [_Request(secret)]
     return _Question(asked, bare_only=True, heard=True, answered=answered, pieces=begun)
@@ -163,7 +163,7 @@ def _is_bare(text: str) -> bool:
     return len(text) <= _LONGEST_PIECE and not _says_more_than(_MOST_OTHER_WORDS, text)
 
 
-def _piece(text: str) -> Group | None:
+def _piece(text: str, kind: str) -> Group | None:
     """The number that a short message is about, or that ends a longer one."""
     start = max(len(text) - _LONGEST_PIECE, 0)
     runs = [joined(run) for run in numbers(text[start:])]
@@ -172,7 +172,7 @@ def _piece(text: str) -> Group | None:
     longest = max(reversed(runs), key=lambda run: len(run.digits))
     piece = longest._replace(start=longest.start + start, end=longest.end + start)
     fits = _is_bare(text) or not text[piece.end :].strip(" .,…")
-    return piece if fits and not is_lookalike(text, piece.start, piece.end) else None
+    return piece if fits and not is_lookalike(text, piece.start, piece.end, kind) else None
 
 
 def _as_one(kind: str, pieces: Sequence[tuple[int, Group]]) -> Iterator[Placed]:
@@ -185,7 +185,7 @@ def _split_cards(turns: list[_Turn], *, by_customer: bool) -> Iterator[Placed]:
     """Pieces that one side gives in a row, and that make a card."""
     rows: list[list[tuple[int, Group]]] = [[]]
     for turn in turns:
-        if turn.by_customer is by_customer and (piece := _piece(turn.text)):
+        if turn.by_customer is by_customer and (piece := _piece(turn.text, "card")):
             rows[-1].append((turn.place, piece))
         elif rows[-1] and not (_is_remark(turn.text) or _still_waits(turn.text)):
             rows.append([])

@@ -83,7 +83,8 @@ class Known:
         if self._has_number(text):
             for digits, start, end, _ in numbers_that(lambda d: bool(self.number(d)), text):
                 found = self.number(digits)
-                if found and (len(digits) > UNMISTAKABLE or not is_lookalike(text, start, end)):
+                is_sure = len(digits) > UNMISTAKABLE
+                if found and (is_sure or not is_lookalike(text, start, end, found.kind)):
                     yield found.at(start, end)
         if self._has_clue(text):
             yield from self._find_texts(text)

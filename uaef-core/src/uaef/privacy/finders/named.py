@@ -29,7 +29,10 @@ _NEAR, _LONGEST_GAP, _LONGEST_VALUE = 40, 70, 240  # characters
 _NOTHING = rf"(?:\W*+(?:{FILLER}|{IS}|of)\b)*+\W*+"
 _SENTENCE_END = r"[.?!]\s"
 _LINKED = rf"(?:(?<!\w)(?:{IS})\b|[:=]| - )(?:\W*+(?:{FILLER})\b)*+\W*+\Z"
-_ALSO = r"\W*+(?:(?:and|or|also|then|to|not|no|sorry|i mean|account|acct?|y|und|et|e)\b\W*+){0,2}"
+_ALSO = (
+    r"\W*+(?:(?:and|or|also|then|to|not|no|sorry|i mean|account|acct?|y|und|et|e)\b\W*+){0,2}"
+    rf"|\W*+(?:or|no|sorry|and the account)\b{_NOTHING}"
+)
 _CHANGED = r"\b(?:(?:re)?set|chang\w+|updat\w+)(?: \w+){0,3} \Z"
 _BORN = r"born|nac|nasc|geboren|née?\b"
 _OCCASION = r"(?:birthday|geburtstag) (?:on|am) "
@@ -94,7 +97,7 @@ def find_stated(text: str, redact: Redact) -> Iterator[Finding]:
             yield found.at(*span)
     for secret, each in in_prose.items():
         start = max(each[0].start - _LONGEST_VALUE, 0)
-        around = text[start : each[-1].end + _LONGEST_GAP + _LONGEST_VALUE]
+        around = _without_names(text, each, start, each[-1].end + _LONGEST_GAP + _LONGEST_VALUE)
         values = [v.at(v.start + start, v.end + start) for v in secret.values(around)]
         for mention in each:
             place = bisect_left(values, mention.end, key=lambda value: value.start)
@@ -103,6 +106,16 @@ def find_stated(text: str, redact: Redact) -> Iterator[Finding]:
                 yield values[place - 1]
             if place < len(values) and _is_named_before(text, values[place], mention):
                 yield from _listed(text, values[place : place + 4])
+
+
+def _without_names(text: str, names: list[Mention], start: int, end: int) -> str:
+    """Or "CVV2 737" would hold 2737, and "the code on my phone: 4921" a phone's number."""
+    parts, done = [], start
+    for name in names:
+        first = max(name.start, done)
+        parts += [text[done:first], re.sub(r"[^\W_]", "x", text[first : name.end])]
+        done = name.end
+    return "".join(parts) + text[done:end]
 
 
 def _is_named_before(text: str, value: Finding, mention: Mention) -> bool:

@@ -56,8 +56,10 @@ GO_ON = (
 """The agent still waits for the same thing."""
 
 _LINKS = rf"(?:[\W_]{{1,5}}(?:number|no|id|code|date|in|with|on|of|el|le|{IS}))*"
-_LABEL = rf"\b(?:{OTHER_THING}|phone(?= number|:)){_LINKS}"
-_BEFORE = rf"(?:[\w$€£]|[$€£] |(?<![a-z]{{3}})\w-|\d[/.:]|\d\) ?|{_LABEL}[^\w.,;?!]{{1,5}})\Z"
+_PHONE_LABEL = "phone(?= number|:)"
+_BEFORE = r"(?:[\w$€£]|[$€£] |(?<![a-z]{3})\w-|\d[/.:]|\d\) ?|\b(?:%s)%s[^\w.,;?!]{1,5})\Z"
+_BEFORE_A_PHONE = _BEFORE % (OTHER_THING, _LINKS)
+_BEFORE_A_SECRET = _BEFORE % (f"{OTHER_THING}|{_PHONE_LABEL}", _LINKS)
 _AFTER = rf"\w|[-/.:]\d|,\d\d\b|\) ?\d|[ -]?[%€$£]|[ -](?:{UNIT})\b"
 _PRICE_OR_DATE = r"\d+[.,]\d\d|\d{1,3},\d{3}(?:\.\d\d)?|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}"
 _YEAR = r"\b(?:in|since|until|of|en|desde|seit|depuis|em) (?:19|20)\d\d\Z"
@@ -66,21 +68,23 @@ _OTHER_THING = rf"(?:^|[\W_])(?:(?:{OTHER_THING})(?:[\W_]|$)|phone(?: number|:))
 _BESIDE = 40
 
 
-def is_labelled_otherwise(text: str, start: int, end: int) -> bool:
-    """Whether it is part of a longer word or number, or has another name or a unit."""
+def is_labelled_otherwise(text: str, start: int, end: int, kind: str = "") -> bool:
+    """Whether it is part of a longer word or number, or has a unit or another kind's name."""
     if end - start == len(text):
         return False
     before = text[max(start - _BESIDE, 0) : start].removesuffix("\\n")
     return bool(
         caseless(_AFTER).match(text, end)
-        or compiled(_BEFORE).search(lowered(before))
+        or compiled(_BEFORE_A_PHONE if kind == "phone" else _BEFORE_A_SECRET).search(
+            lowered(before)
+        )
         or caseless(f"{_YEAR}|{_ZIP_CODE}").search(text[max(start - _BESIDE, 0) : end])
     )
 
 
-def is_lookalike(text: str, start: int, end: int) -> bool:
+def is_lookalike(text: str, start: int, end: int, kind: str = "") -> bool:
     shaped = caseless(_PRICE_OR_DATE).fullmatch(text, start, end)
-    return bool(shaped) or is_labelled_otherwise(text, start, end)
+    return bool(shaped) or is_labelled_otherwise(text, start, end, kind)
 
 
 def names_other_thing(text: str) -> bool:

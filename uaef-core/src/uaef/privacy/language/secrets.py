@@ -63,7 +63,7 @@ class Secret:
     def values(self, text: str) -> list[Finding]:
         """All in `text` that could be this secret, in order."""
         fitting = numbers_that(lambda digits: len(digits) in self.sizes, text) if self.sizes else ()
-        found = [number for number in fitting if not is_lookalike(text, number.start, number.end)]
+        found = [n for n in fitting if not is_lookalike(text, n.start, n.end, self.kind)]
         found += self.other_forms(text) if self.other_forms else ()
         return sorted(Finding(self.kind, each.start, each.end, each.digits) for each in found)
 
