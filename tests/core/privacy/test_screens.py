@@ -66,7 +66,6 @@ def test_a_conversation_is_masked_as_if_nothing_were_screened_out(talk, argument
     screened = Masker(trace, redact).trace_json
     with (
         patch.object(masker, "might_be_private", return_value=True),
-        patch.object(masker, "might_say_private", return_value=True),
         patch.object(rewriting, "might_be_private", return_value=True),
         patch.object(rewriting, "might_hold_private", return_value=True),
         patch.object(rewriting, "screen", return_value=bool),

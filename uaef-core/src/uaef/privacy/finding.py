@@ -55,13 +55,6 @@ def might_be_private(text: str | bytes, redact: Redact) -> bool:
     return has_name(text) or (loosely(text) and closely(text))
 
 
-def might_say_private(conversation: bytes, redact: Redact) -> bool:
-    """The same for a conversation's compact JSON, in which an answer can be private too."""
-    return might_be_private(conversation, redact) or (
-        screen(signs.BARE_ANSWER)(conversation) and screen(signs.ANSWERED_HINT)(conversation)
-    )
-
-
 def might_hold_private(data: Any, redact: Redact, known: "finders.known.Known | None") -> bool:
     """`might_be_private` for any data, which may also repeat a `known` secret."""
     try:

@@ -8,14 +8,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
-from uaef.privacy.finding import (
-    Redact,
-    find_private,
-    might_be_private,
-    might_hold_private,
-    might_say_private,
-)
-from uaef.privacy.patterns import mended
+from uaef.privacy import signs
+from uaef.privacy.finding import Redact, find_private, might_be_private, might_hold_private
+from uaef.privacy.patterns import mended, screen
 
 if TYPE_CHECKING:
     from uaef.privacy.placeholders import Placeholders
@@ -123,7 +118,8 @@ class Masker:
         with suppress(PydanticSerializationError):  # half an emoji, which rewriting mends
             self._json = trace.compact_json()
         screened = self._without_harmless_prompt(trace)
-        if not screened or might_say_private(screened, self._redact):
+        has_sign = not screened or might_be_private(screened, self._redact)
+        if has_sign or (screen(signs.HINT)(screened) and self._rewrite().has_answer(trace)):
             trace, self._json = self._rewrite().conversation(trace, screened)
         self._masked = trace
 

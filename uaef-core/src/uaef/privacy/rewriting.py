@@ -67,6 +67,10 @@ class Rewriter:
             json = trace.compact_json()
         return trace, json
 
+    def has_answer(self, trace: AgentTrace) -> bool:
+        """Whether a hint draws a secret, in a conversation that shows no sign of one."""
+        return any(finders.dialogue.find_in_dialogue(trace.messages, (), self._redact))
+
     def text(self, text: str) -> str:
         learnt = self._learnt
         if learnt and text in learnt:  # names recur, and a result is a message too

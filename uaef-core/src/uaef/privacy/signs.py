@@ -59,9 +59,6 @@ TYPED_PIECE = f"(?:[2-6][0-9]{{3}}(?:[ -][0-9]{{4}}){{1,2}}|{_START}[2-6][0-9]{{
 SPOKEN_PIECE = f"{_START}{_SAID}(?:{_AND_SAID}){{3}}{_END}"
 PIECE = f"{TYPED_PIECE}|{SPOKEN_PIECE}"
 HINT = any_word(wording.HINTS) + "(?:[^A-Za-z]|$)"
-BARE_ANSWER = rf'\}},\{{"role":"user","content":"(?:[^ "0-9]+ ){{0,3}}{SOME_DIGITS}'
-ANSWERED_HINT = rf"{HINT}[^}}]*{BARE_ANSWER}"
-"""In a conversation's JSON alone: a hint, and then the customer's number."""
 
 
 def named(names: str) -> str:
