@@ -40,7 +40,8 @@ REDACT = st.sampled_from(["default", "all"])
 
 def unscreened(text, redact):
     """All but dictated cards, whose sign is part of their rule."""
-    with patch.object(finders.shapes, "screen", lambda sign: lambda _: sign != signs.DICTATED_CARD):
+    dictated = (signs.DICTATED_CARD, signs.SPOKEN_CARD)
+    with patch.object(finders.shapes, "screen", lambda sign: lambda _: sign not in dictated):
         by_shape = list(finders.shapes.find_shapes(text, redact))
     return [
         *by_shape,

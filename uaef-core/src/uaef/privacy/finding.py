@@ -15,6 +15,8 @@ UNMISTAKABLE = 8
 """So many digits or characters are not the same by chance."""
 _LONGEST_REMEMBERED = 8000  # characters
 Redact = Literal["default", "all"]
+Scope = Literal[Redact, "contacts"]
+"""The last is for text whose secrets are masked already."""
 
 
 class Finding(NamedTuple):
@@ -31,13 +33,15 @@ class Finding(NamedTuple):
         return Finding(self.kind, start, end, self.value, self.piece)
 
 
-def is_covered(kind: str, redact: Redact) -> bool:
-    return redact == "all" or kind not in ("email", "phone")
+def is_covered(kind: str, redact: Scope) -> bool:
+    return redact == "all" or (kind in ("email", "phone")) == (redact == "contacts")
 
 
 @cache
-def _screens(redact: Redact) -> tuple[Screen, Screen, Screen]:
+def _screens(redact: Scope) -> tuple[Screen, Screen, Screen]:
     """For names, loosely for numbers, and closely. Together, their automaton would be too large."""
+    if redact == "contacts":
+        return screen(signs.NAME[redact]), screen("|".join(finders.shapes.CONTACT_SIGNS)), bool
     spoken = f"{signs.SPOKEN_CARD}|{signs.SPOKEN_PIECE}"
     shapes = "|".join([signs.ID, signs.TYPED_PIECE, *[signs.CONTACT] * (redact == "all")])
     typed = f"{signs.TYPED_CARD}|{signs.DICTATED_CARD}|{signs.IBAN}|{shapes}"
@@ -48,14 +52,14 @@ def _screens(redact: Redact) -> tuple[Screen, Screen, Screen]:
     )
 
 
-def might_be_private(text: str | bytes, redact: Redact) -> bool:
+def might_be_private(text: str | bytes, redact: Scope) -> bool:
     """A quick test that never misses. It also works on JSON that holds the text."""
     has_name, loosely, closely = _screens(redact)
     text = mended(text) if isinstance(text, str) else text
     return has_name(text) or (loosely(text) and closely(text))
 
 
-def might_hold_private(data: Any, redact: Redact, known: "finders.known.Known | None") -> bool:
+def might_hold_private(data: Any, redact: Scope, known: "finders.known.Known | None") -> bool:
     """`might_be_private` for any data, which may also repeat a `known` secret."""
     try:
         json = to_json(data, fallback=str)
@@ -64,7 +68,7 @@ def might_hold_private(data: Any, redact: Redact, known: "finders.known.Known | 
     return bool(known and known.might_be_in(json.decode())) or might_be_private(json, redact)
 
 
-def find_private(text: str, redact: Redact = "default") -> list[Finding]:
+def find_private(text: str, redact: Scope = "default") -> list[Finding]:
     """What the text alone shows to be private; with `all`, e-mail addresses and phone numbers too.
 
     The findings are in order, and those that overlap are joined.
@@ -78,14 +82,12 @@ def find_private(text: str, redact: Redact = "default") -> list[Finding]:
     return list(find(text, redact, by_shape, by_name))
 
 
-def _find(text: str, redact: Redact, by_shape: bool, by_name: bool) -> list[Finding]:
+def _find(text: str, redact: Scope, by_shape: bool, by_name: bool) -> list[Finding]:
     found: list[Finding] = []
     if by_shape:
         found += finders.shapes.find_shapes(text, redact)
-        if screen(signs.SPOKEN_CARD)(text):
-            found += finders.shapes.find_dictated_cards(text)
     if by_name:
-        if screen(signs.CREDENTIAL)(text):
+        if redact != "contacts" and screen(signs.CREDENTIAL)(text):
             found += finders.credentials.find_credentials(text)
             found += finders.named.find_password_fields(text)
         if screen(signs.NAME[redact])(text):

@@ -9,7 +9,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from uaef.models import AgentTrace, MessageRole, MetricScore
 from uaef.privacy import signs
-from uaef.privacy.finding import Redact, find_private, might_be_private, might_hold_private
+from uaef.privacy.finding import Scope, find_private, might_be_private, might_hold_private
 from uaef.privacy.patterns import mended, screen
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Masker:
     def __init__(
         self,
         trace: AgentTrace | None = None,
-        redact: Redact = "default",
+        redact: Scope = "default",
         placeholders: "Placeholders | None" = None,
     ) -> None:
         self._original, self._redact, self._shared = trace, redact, placeholders
@@ -119,9 +119,12 @@ class Masker:
             self._json = trace.compact_json()
         screened = self._without_harmless_prompt(trace)
         has_sign = not screened or might_be_private(screened, self._redact)
-        if has_sign or (screen(signs.HINT)(screened) and self._rewrite().has_answer(trace)):
+        if has_sign or (self._has_hint(screened) and self._rewrite().has_answer(trace)):
             trace, self._json = self._rewrite().conversation(trace, screened)
         self._masked = trace
+
+    def _has_hint(self, json: bytes) -> bool:
+        return self._redact != "contacts" and screen(signs.HINT)(json)
 
     def _without_harmless_prompt(self, trace: AgentTrace) -> bytes:
         """Most conversations share a system prompt, which may well name secrets and hold none."""
@@ -140,5 +143,5 @@ class Masker:
 
 
 @lru_cache(maxsize=16)
-def _json_if_harmless(prompt: str, redact: Redact) -> bytes:
+def _json_if_harmless(prompt: str, redact: Scope) -> bytes:
     return b"" if find_private(prompt, redact) or prompt != mended(prompt) else to_json(prompt)

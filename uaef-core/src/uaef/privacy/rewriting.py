@@ -15,7 +15,7 @@ from uaef.privacy import finders, signs
 from uaef.privacy.finding import (
     UNMISTAKABLE,
     Finding,
-    Redact,
+    Scope,
     find_private,
     is_covered,
     merged,
@@ -35,7 +35,7 @@ _MADE_BY_MACHINE = re.compile(r"(?=.*[a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){4}[0-9a-
 
 
 class Rewriter:
-    def __init__(self, redact: Redact, shared: Placeholders | None, json: bytes) -> None:
+    def __init__(self, redact: Scope, shared: Placeholders | None, json: bytes) -> None:
         """`json` is the conversation's. Placeholders that it holds already are not given again."""
         self._redact, self._shared, self._placeholders = redact, shared, shared or Placeholders()
         was_masked = screen(PLACEHOLDER.pattern)(json)
@@ -49,10 +49,11 @@ class Rewriter:
         """With its JSON. In two passes, since a value can appear before the words that mark it."""
         messages = list(trace.messages)
         suspects = self._suspects(messages, screened)
-        dialogue_signs = (signs.HINT, signs.NAME[self._redact], signs.PIECE)
-        if not screened or any(screen(sign)(screened) for sign in dialogue_signs):
+        hints = () if self._redact == "contacts" else (signs.HINT, signs.PIECE)
+        if not screened or any(screen(s)(screened) for s in (*hints, signs.NAME[self._redact])):
             for place, found in finders.dialogue.find_in_dialogue(messages, suspects, self._redact):
-                self._in_dialogue.setdefault(place, []).append(found)
+                if is_covered(found.kind, self._redact):
+                    self._in_dialogue.setdefault(place, []).append(found)
         self._learnt = {}
         for place in sorted({*suspects, *self._in_dialogue}):
             done, text = {}, mended(messages[place].content)

@@ -67,3 +67,4 @@ def named(names: str) -> str:
 
 
 NAME = {"default": named(wording.NAMES), "all": named(f"{wording.NAMES}|{wording.PHONE}")}
+NAME["contacts"] = named(wording.PHONE)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from uaef.models import AgentTrace, MetricScore, Status
 from uaef.privacy import RULES, Masker, Placeholders, Redact, might_be_private
-from uaef.privacy.again import might_hold_more, might_repeat_number
+from uaef.privacy.finding import Scope
+from uaef.privacy.patterns import screen
+from uaef.privacy.signs import SOME_DIGITS
 from uaef.runs.records import ConversationRecord, ProblemRecord
 from uaef.runs.rows import as_json
 from uaef.runs.run import Made, Run
@@ -35,6 +37,7 @@ class SharedRun(Run):
         self.path, self._file, self.stored = run.path, run._file, run
         shows = show_contact_details and run.info.settings.get("redact") != "all"
         self._redact: Redact = beside._redact if beside else "default" if shows else "all"
+        self._hides_secrets = run.info.settings.get("masking") == RULES
         self._placeholders: Placeholders = beside._placeholders if beside else Placeholders()
         self._stock: set[str] = set()
         """What scores have told in words alone, and masking has left as it was."""
@@ -130,23 +133,26 @@ class SharedRun(Run):
             return score
         # Only the conversation tells a phone number from an order's, but it is slow to read.
         masked = self._read(position).masker.score(score)
-        if masked == score and not might_repeat_number(told := _told(score)):
+        if masked == score and not screen(SOME_DIGITS)(told := _told(score)):
             self._stock.add(told)  # what is said of one, word for word, is no secret of another
         return masked
 
-    def _masker(self, trace: AgentTrace | None = None) -> Masker:
-        return Masker(trace, self._redact, self._placeholders)
+    def _masker(self) -> Masker:
+        return Masker(None, self._redact, self._placeholders)
 
     def _read_anew(self, position: int) -> _Read:
         with self._file.reading:
             trace = AgentTrace.model_validate_json(json := self._transcript(position))
         if self._is_masked(json):
             return _Read(trace, self._masker())
-        masker = self._masker(trace)
+        # A second search for secrets would take the number beside a placeholder for one.
+        scope: Scope = "contacts" if self._hides_secrets else self._redact
+        masker = Masker(trace, scope, self._placeholders)
         return _Read(masker.trace, masker)
 
     def _is_masked(self, json: str) -> bool:
-        return self.stored.info.settings.get("masking") == RULES and not might_hold_more(json)
+        hides_contacts = self._redact == "all"
+        return self._hides_secrets and not (hides_contacts and might_be_private(json, "contacts"))
 
     def _masked_records(self, stored: Sequence[ConversationRecord]) -> Iterator[ConversationRecord]:
         for start in range(0, len(stored), _SCREENED_AT_ONCE):

@@ -10,7 +10,7 @@ from uaef.privacy import signs
 from uaef.privacy.finders.credentials import passwords_in_answer
 from uaef.privacy.finders.named import find_stated
 from uaef.privacy.finders.shapes import leading_card
-from uaef.privacy.finding import Finding, Redact
+from uaef.privacy.finding import Finding, Scope
 from uaef.privacy.language import phrases
 from uaef.privacy.language.numbers import Group, is_number_word, joined, numbers
 from uaef.privacy.language.phrases import is_lookalike, names_other_thing
@@ -46,7 +46,7 @@ class _Request(NamedTuple):
 
 
 def find_in_dialogue(
-    messages: Sequence[Message], suspects: Container[int], redact: Redact
+    messages: Sequence[Message], suspects: Container[int], redact: Scope
 ) -> Iterator[Placed]:
     """Only messages at the places of `suspects` can name a secret or start a card."""
     turns = [
@@ -80,7 +80,7 @@ class _Question:
             return _is_remark(agent_text)
         return self.outright and not self.heard and "?" not in agent_text
 
-    def hear(self, turn: _Turn, redact: Redact) -> Iterator[Placed]:
+    def hear(self, turn: _Turn, redact: Scope) -> Iterator[Placed]:
         self.heard, bare = True, _is_bare(turn.text)
         if self.bare_only and not bare:
             return
@@ -107,7 +107,7 @@ class _Question:
                 return
 
 
-def _answers(turns: list[_Turn], redact: Redact) -> Iterator[Placed]:
+def _answers(turns: list[_Turn], redact: Scope) -> Iterator[Placed]:
     question = _Question([])
     names_a_secret, hints = screen(signs.NAME[redact]), screen(signs.HINT)
     for turn in turns:
@@ -130,7 +130,7 @@ def _answers(turns: list[_Turn], redact: Redact) -> Iterator[Placed]:
     yield from question.close()
 
 
-def _announced(turn: _Turn, redact: Redact) -> _Question | None:
+def _announced(turn: _Turn, redact: Scope) -> _Question | None:
     """The customer names a secret unasked, and may begin to give it: "my card number is 4111"."""
     named = mentions(turn.text, redact)
     if not named or not _is_bare(turn.text[named[-1].end :]):
@@ -202,7 +202,7 @@ def _has(words: str, text: str) -> bool:
     return bool(compiled(rf"\b(?:{words})\b").search(lowered(text)))
 
 
-def _requests(text: str, redact: Redact) -> list[_Request]:
+def _requests(text: str, redact: Scope) -> list[_Request]:
     asked: dict[Secret, _Request] = {}
     named: list[Secret] = []
     for sentence in caseless(_SENTENCES).split(text):
@@ -230,7 +230,7 @@ def _requests(text: str, redact: Redact) -> list[_Request]:
     return list(asked.values())
 
 
-def _hinted_at(text: str, redact: Redact) -> list[_Request]:
+def _hinted_at(text: str, redact: Scope) -> list[_Request]:
     """What a bare number would be, after words that ask for nothing outright."""
     end = text[-2 * _REACH :]
     if named := mentions(end, redact):

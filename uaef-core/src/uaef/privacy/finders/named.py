@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from uaef.models import name_in_words
 from uaef.privacy.finders import credentials
-from uaef.privacy.finding import Finding, Redact
+from uaef.privacy.finding import Finding, Scope
 from uaef.privacy.language.numbers import digits_of
 from uaef.privacy.language.phrases import FILLER, IS, MY, names_other_thing
 from uaef.privacy.language.secrets import POSTAL_OR_PIN, Mention, Secret, mentions
@@ -88,7 +88,7 @@ def find_password_fields(text: str) -> Iterator[Finding]:
             yield Finding("credential", *span)
 
 
-def find_stated(text: str, redact: Redact) -> Iterator[Finding]:
+def find_stated(text: str, redact: Scope) -> Iterator[Finding]:
     in_prose: dict[Secret, list[Mention]] = {}
     for mention in mentions(text, redact):
         if not (span := _value_after(text, mention.end)):

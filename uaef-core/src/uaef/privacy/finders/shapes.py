@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from uaef.privacy import signs
-from uaef.privacy.finding import Finding, Redact
+from uaef.privacy.finding import Finding, Scope
 from uaef.privacy.language.numbers import Group, digits_of, joined, numbers
 from uaef.privacy.patterns import caseless, screen
 from uaef.privacy.signs import AT, DOMAIN, DOT, SEPARATOR
@@ -64,20 +64,24 @@ _IBAN_LENGTHS = {each[:2]: int(each[2:]) for each in _IBAN_COUNTRIES.split()}
 _IBAN_START = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]{2})[0-9]{2}")
 
 
-def find_shapes(text: str, redact: Redact) -> Iterator[Finding]:
+def find_shapes(text: str, redact: Scope) -> Iterator[Finding]:
+    if redact != "contacts":
+        yield from _secrets(text)
+    if redact != "default" and screen(signs.CONTACT)(text):
+        for kind, shapes in (("email", _EMAILS), ("phone", _PHONES)):
+            shown = [(kind, shape) for sign, shape in shapes.items() if screen(sign)(text)]
+            yield from _shaped(text, shown)
+
+
+def _secrets(text: str) -> Iterator[Finding]:
     if screen(signs.TYPED_CARD)(text):
         yield from _typed_cards(text)
-    if screen(signs.DICTATED_CARD)(text):
-        yield from find_dictated_cards(text)
+    if screen(signs.DICTATED_CARD)(text) or screen(signs.SPOKEN_CARD)(text):
+        yield from _dictated_cards(text)
     if screen(signs.IBAN)(text):
         yield from _ibans(text)
     if screen(signs.ID)(text):
         yield from _shaped(text, _IDS)
-    if redact == "all" and screen(signs.CONTACT)(text):
-        for kind, shapes in (("email", _EMAILS), ("phone", _PHONES)):
-            yield from _shaped(
-                text, [(kind, shapes[sign]) for sign in shapes if screen(sign)(text)]
-            )
 
 
 def _is_card(digits: str) -> bool:
@@ -103,7 +107,7 @@ def _typed_cards(text: str) -> Iterator[Finding]:
                 first += 1
 
 
-def find_dictated_cards(text: str) -> Iterator[Finding]:
+def _dictated_cards(text: str) -> Iterator[Finding]:
     """A list of numbers has commas too, so a typed card must be nearly all of its run."""
     for run in numbers(text):
         if any(text[group.start].isalpha() for group in run):

@@ -8,7 +8,7 @@ from itertools import accumulate, compress
 from typing import NamedTuple
 
 from uaef.privacy import signs, wording
-from uaef.privacy.finding import Finding, Redact, is_covered
+from uaef.privacy.finding import Finding, Scope, is_covered
 from uaef.privacy.language.dates import birth_dates
 from uaef.privacy.language.numbers import Group, digits_of, numbers_that
 from uaef.privacy.language.phrases import NOT_SECRET, is_labelled_otherwise, is_lookalike
@@ -102,7 +102,7 @@ class Mention(NamedTuple):
 
 
 @cache
-def _names(redact: Redact) -> list[tuple[Secret, Screen, str]]:
+def _names(redact: Scope) -> list[tuple[Secret, Screen, str]]:
     """Each secret, with a screen and a pattern for its names."""
     ending = rf"(?:{SPACE}{NAME_ENDING})?(?![^\W\d_])"
     return [
@@ -113,7 +113,7 @@ def _names(redact: Redact) -> list[tuple[Secret, Screen, str]]:
 
 
 @lru_cache(maxsize=32)  # a conversation repeats its fields
-def _named_in(clause: str, redact: Redact) -> list[tuple[Secret, int, int]]:
+def _named_in(clause: str, redact: Scope) -> list[tuple[Secret, int, int]]:
     return [
         (secret, *name.span())
         for secret, may_be_in, pattern in _names(redact)
@@ -122,7 +122,7 @@ def _named_in(clause: str, redact: Redact) -> list[tuple[Secret, int, int]]:
     ]
 
 
-def mentions(text: str, redact: Redact) -> list[Mention]:
+def mentions(text: str, redact: Scope) -> list[Mention]:
     """In order. A name within a longer one, as in "social security number", is left out."""
     clauses, found = _CLAUSES(text), []
     # `re` is slow, so it reads only those that hold a name.
