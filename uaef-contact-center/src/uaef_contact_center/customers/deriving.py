@@ -12,15 +12,17 @@ from uaef.privacy import Masker
 from uaef.runs import ConversationRecord, Run
 from uaef_contact_center.customers import kinds
 from uaef_contact_center.customers.files import write_scenarios
-from uaef_contact_center.customers.reading import bot_message, customer_acts, words
+from uaef_contact_center.customers.reading import bot_message, customer_acts, read_ahead, words
 from uaef_contact_center.customers.scenario import Exchange, Expectations, Manner, Scenario
 from uaef_contact_center.customers.stand_ins import StandIns
+from uaef_contact_center.judge.model import load
+from uaef_contact_center.judge.threads import in_threads
 from uaef_contact_center.rules.phrases import is_blank, is_pleasantry
 
 _SPEAKERS = (MessageRole.USER, MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT)
 _LONGEST_FACT = 80
 _TERSE = 3  # words
-_FIRST_MESSAGES = 3
+_FIRST_MESSAGES, _LAST_MESSAGES = 3, 2
 
 
 def scenarios(
@@ -41,10 +43,9 @@ def scenarios(
     if out is not None:
         _check_destination(Path(out), overwrite)
     part = run.select(**selection)
-    made = (
-        _scenario(record, part.trace(record.position), expect) for record in part.conversations()
-    )
-    found = [scenario for scenario in made if scenario]
+    load()  # or each thread would load a model of its own
+    stored = ((record, part.trace(record.position)) for record in part.conversations())
+    found = list(filter(None, in_threads(lambda each: _scenario(*each, expect), stored)))
     if not found:
         raise UsageError(f"{run.path}: no customer asked for anything, so there is no scenario.")
     if out is not None:
@@ -71,6 +72,7 @@ def _scenario(record: ConversationRecord, stored: AgentTrace, expect: bool) -> S
     substance = [text for text in said if not is_pleasantry(text)]
     if not substance:
         return None
+    read_ahead((), [substance[0], *said[-_LAST_MESSAGES:]])
     requests = (t for t in substance[:_FIRST_MESSAGES] if customer_acts(t) & {"request", "person"})
     goal = next(requests, substance[0])
     if not turns[0][0]:
@@ -101,7 +103,7 @@ def _turns(trace: AgentTrace) -> Iterator[tuple[bool, str]]:
 
 
 def _manner(said: list[str]) -> Manner:
-    if any(customer_acts(text) & {"pushback", "giveup"} for text in said[-2:]):
+    if any(customer_acts(text) & {"pushback", "giveup"} for text in said[-_LAST_MESSAGES:]):
         return "impatient"
     return "terse" if median(len(text.split()) for text in said[:2]) <= _TERSE else "plain"
 
