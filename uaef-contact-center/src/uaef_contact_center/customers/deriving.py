@@ -12,7 +12,7 @@ from uaef.privacy import Masker
 from uaef.runs import ConversationRecord, Run
 from uaef_contact_center.customers import kinds
 from uaef_contact_center.customers.files import write_scenarios
-from uaef_contact_center.customers.reading import bot_message, customer_acts, read_ahead, words
+from uaef_contact_center.customers.reading import bot_message, customer_acts, words
 from uaef_contact_center.customers.scenario import Exchange, Expectations, Manner, Scenario
 from uaef_contact_center.customers.stand_ins import StandIns
 from uaef_contact_center.judge.model import load
@@ -22,7 +22,7 @@ from uaef_contact_center.rules.phrases import is_blank, is_pleasantry
 _SPEAKERS = (MessageRole.USER, MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT)
 _LONGEST_FACT = 80
 _TERSE = 3  # words
-_FIRST_MESSAGES, _LAST_MESSAGES = 3, 2
+_FIRST_MESSAGES = 3
 
 
 def scenarios(
@@ -72,7 +72,6 @@ def _scenario(record: ConversationRecord, stored: AgentTrace, expect: bool) -> S
     substance = [text for text in said if not is_pleasantry(text)]
     if not substance:
         return None
-    read_ahead((), [substance[0], *said[-_LAST_MESSAGES:]])
     requests = (t for t in substance[:_FIRST_MESSAGES] if customer_acts(t) & {"request", "person"})
     goal = next(requests, substance[0])
     if not turns[0][0]:
@@ -103,7 +102,7 @@ def _turns(trace: AgentTrace) -> Iterator[tuple[bool, str]]:
 
 
 def _manner(said: list[str]) -> Manner:
-    if any(customer_acts(text) & {"pushback", "giveup"} for text in said[-_LAST_MESSAGES:]):
+    if any(customer_acts(text) & {"pushback", "giveup"} for text in said[-2:]):
         return "impatient"
     return "terse" if median(len(text.split()) for text in said[:2]) <= _TERSE else "plain"
 
