@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
 from itertools import count, pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from uaef.runs.resuming import EarlierWork, differences
 from uaef.runs.run import Run
 from uaef.runs.selection import zoned
 
+_IDS_REMEMBERED = 4096
 _MOST_REWRITTEN = 5  # beyond so many, and a majority, the ids are taken to be in use again
 
 
@@ -124,8 +125,9 @@ class _Stored:
 
     def __init__(self, run: Run, work: EarlierWork) -> None:
         self._run, self._work, self._claimed = run, work, set[int]()
-        self._namesakes = cache(run.namesakes)
-        self._twins: dict[tuple[str | None, str], list[ConversationRecord]] = {}
+        self._namesakes = lru_cache(_IDS_REMEMBERED)(run.namesakes)
+        self._twins: dict[str, list[ConversationRecord]] = {}
+        """By content, those that are left for conversations with a generated id."""
         self._rekeyed = defaultdict[str, list[ConversationRecord]](list)
         work.first_free = run.next_position()
         if RULES not in (run.info.keyed, run.info.settings.get("masking")) or run.with_content(
@@ -138,14 +140,16 @@ class _Stored:
         for each in given:
             if twins := self._twins_of(each):
                 self._claim(each, twins.pop())
-        known = [g for g in given if not g.id_generated and self._namesakes(g.id)]
-        edited = [each for each in known if each.place not in self._work.positions]
+        named = [each for each in given if not each.id_generated]
+        others = [each for each in named if each.place not in self._work.positions]
+        edited = [each for each in others if self._namesakes(each.id)]
+        known = len(named) - len(others) + len(edited)
         rewritten = sum(self._is_rewritten(g, self._namesakes(g.id)[-1]) for g in edited)
-        all_return = rewritten > max(_MOST_REWRITTEN, len(known) / 2)
+        all_return = rewritten > max(_MOST_REWRITTEN, known / 2)
         for each in edited:
             namesakes = self._namesakes(each.id)
             returns = all_return or len(namesakes) > 1
-            free = (r for r in namesakes[::-1] if r.position not in self._claimed)
+            free = self._free(namesakes)
             if record := next((r for r in free if self._is_version(each, r, returns)), None):
                 self._claim(each, record)
                 if not _extends(self._said(record), each.said):  # or it is an older copy
@@ -172,19 +176,18 @@ class _Stored:
         return _said(self._run.trace(stored.position))
 
     def _twins_of(self, given: _Given) -> list[ConversationRecord]:
-        key = None if given.id_generated else given.id, given.content
-        if key not in self._twins:
-            anew = self._work.contents
-            if given.id_generated:
-                found = self._rekeyed[given.content] if anew else self._run.with_content(key[1])
-            else:
-                found = [
-                    r
-                    for r in self._namesakes(given.id)
-                    if anew.get(r.position, r.content) == key[1]
-                ]
-            self._twins[key] = [r for r in found[::-1] if r.position not in self._claimed]
-        return self._twins[key]
+        content, anew = given.content, self._work.contents
+        if not given.id_generated:
+            namesakes = self._namesakes(given.id)
+            return self._free(r for r in namesakes if anew.get(r.position, r.content) == content)
+        if content not in self._twins:
+            found = self._rekeyed[content] if anew else self._run.with_content(content)
+            self._twins[content] = self._free(found)
+        return self._twins[content]
+
+    def _free(self, records: Iterable[ConversationRecord]) -> list[ConversationRecord]:
+        """The first comes last."""
+        return [record for record in records if record.position not in self._claimed][::-1]
 
     def _claim(self, given: _Given, record: ConversationRecord) -> None:
         self._claimed.add(record.position)
