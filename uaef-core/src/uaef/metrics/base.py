@@ -212,7 +212,7 @@ async def unmasked_score(
     """`Metric.run`, for a caller that masks many scores at once, and may make the skips itself."""
     try:
         with guarded:
-            if context.consultation is None and not metric.name.startswith("code_"):
+            if context.consultation is None and metric.cost_kind != "code":
                 return await _run_alone(metric, context)
             if missing := metric.missing_input(context):
                 return (lacking or metric.lacking)(missing)

@@ -45,6 +45,10 @@ class MetricRegistry:
     @property
     def registrations(self) -> dict[str, Registration]:
         """By the name under which each metric is listed and reported."""
+        self._follow_plugins()
+        return self._all
+
+    def _follow_plugins(self) -> None:
         if self._generation != self.plugins.generation:
             self._generation = self.plugins.generation
             self._all = dict(self._by_hand)
@@ -57,7 +61,6 @@ class MetricRegistry:
                     plugin.call("uaef_register_metrics", registry=self)
                 finally:
                     self._registering = None
-        return self._all
 
     def register(self, metric: MetricT) -> MetricT:
         """Add a metric class. Adding the same one again does nothing."""
@@ -71,7 +74,8 @@ class MetricRegistry:
         return metric
 
     def find(self, name: str) -> type[Metric] | None:
-        found = match_name(name, self._by_any_name) if self.registrations else None
+        self._follow_plugins()
+        found = match_name(name, self._by_any_name)
         return self._by_any_name[found].metric if found else None
 
     def get(self, name: str) -> type[Metric]:
@@ -102,14 +106,15 @@ class MetricRegistry:
 
     def _add(self, new: Registration) -> None:
         check_declaration(new.metric)
-        registrations, names = self.registrations, _names(new.metric)
+        self._follow_plugins()
+        names = _names(new.metric)
         for taken in filter(None, map(self._by_any_name.get, names)):
             if taken.metric is not new.metric:
                 raise ValueError(
                     f"Metric already registered: {reported_name(new.metric)!r} belongs to "
                     f"{taken.owner}, so {new.owner} cannot have it."
                 )
-        holder = registrations.setdefault(reported_name(new.metric), new)
+        holder = self._all.setdefault(reported_name(new.metric), new)
         self._by_any_name |= dict.fromkeys(names, holder)
         if new.plugin is None:
             self._by_hand[reported_name(new.metric)] = new

@@ -73,16 +73,12 @@ class Rewriter:
         return any(finders.dialogue.find_in_dialogue(trace.messages, (), self._redact))
 
     def text(self, text: str) -> str:
-        learnt = self._learnt
-        if learnt and text in learnt:  # names recur, and a result is a message too
-            return learnt[text]
-        masked = mended(text)
-        if found := find_private(masked, self._redact):
-            masked = self._replaced(masked, found)
-        if learnt is None:
+        if self._learnt and text in self._learnt:  # names recur, and a result is a message too
+            return self._learnt[text]
+        masked = self._replaced(mended(text), find_private(text, self._redact))
+        if self._learnt is None:
             return self._replaced(masked, merged(self._repeated(masked)))
-        learnt[text] = masked
-        return masked
+        return self._learnt.setdefault(text, masked)
 
     def id(self, id_: str) -> str:
         if len(id_ := mended(id_)) < UNMISTAKABLE:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -22,7 +23,11 @@ _SEVERAL = "it holds several conversations. Pass each to batch_evaluate, or read
 class SingleReader:
     def __init__(self, format: Format, plugins: PluginManager | None) -> None:
         self._format, self._plugins = format, plugins
-        self._recogniser = Recogniser(format, FieldMap({}), ReadContext(), plugins)
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        """A file's reader makes its own."""
+        return Recogniser(self._format, FieldMap({}), ReadContext(), self._plugins)
 
     def read(self, data: Any) -> AgentTrace:
         if isinstance(data, os.PathLike):

@@ -17,11 +17,7 @@ from uaef.privacy.language.phrases import is_lookalike, names_other_thing
 from uaef.privacy.language.secrets import CODE_SENT, HINTED, PASSWORD, Mention, Secret, mentions
 from uaef.privacy.patterns import caseless, compiled, lowered, mended, screen
 
-_IS_CUSTOMER = {
-    MessageRole.USER: True,
-    MessageRole.ASSISTANT: False,
-    MessageRole.HUMAN_AGENT: False,
-}
+_SPEAKERS = (MessageRole.USER, MessageRole.ASSISTANT, MessageRole.HUMAN_AGENT)
 _LONGEST_PIECE, _LONGEST_REMARK, _SHORT, _REACH = 200, 60, 30, 150  # characters
 _MOST_OTHER_WORDS = 3
 _TELLING = 8  # so many digits of a longer number are worth hiding
@@ -50,9 +46,9 @@ def find_in_dialogue(
 ) -> Iterator[Placed]:
     """Only messages at the places of `suspects` can name a secret or start a card."""
     turns = [
-        _Turn(place, mended(message.content), _IS_CUSTOMER[message.role], place in suspects)
+        _Turn(place, mended(message.content), message.role is MessageRole.USER, place in suspects)
         for place, message in enumerate(messages)
-        if message.content and message.role in _IS_CUSTOMER
+        if message.content and message.role in _SPEAKERS
     ]
     may_start_a_card = screen(signs.PIECE)
     for by_customer in {t.by_customer for t in turns if t.is_suspect and may_start_a_card(t.text)}:

@@ -96,10 +96,11 @@ class ToolEfficiency(AgenticMetric):
         )
 
     def _wasted(self, calls: list[ToolCall]) -> list[ToolCall]:
+        if len({call.name for call in calls}) == len(calls):  # their arguments need no keys
+            return []
         wasted = []
         earlier: dict[Hashable, list[ToolCall]] = defaultdict(list)
-        uses = [call.name for call in calls]
-        for call in calls if len(set(uses)) < len(uses) else ():
+        for call in calls:
             twins = earlier[call.agent, call.name, json_key(call.arguments)]
             if twins and (
                 len(twins) >= self.options.loop_after
